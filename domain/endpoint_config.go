@@ -1,0 +1,96 @@
+package domain
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	defaultConcurrency = 32
+	maxConcurrency     = 500
+	maxURL             = 2048 // What servers and proxies commonly take; every attempt records it.
+	maxDescription     = 1024 // In characters: a paragraph.
+)
+
+// EndpointConfig is what an endpoint's owner chooses.
+type EndpointConfig struct {
+	URL            string       `cbor:"1,keyasint"`
+	EventTypes     Subscription `cbor:"2,keyasint"`
+	ExternalID     string       `cbor:"3,keyasint,omitempty"`
+	Description    string       `cbor:"4,keyasint,omitempty"`
+	MaxConcurrency int          `cbor:"5,keyasint"`
+	RateLimit      float64      `cbor:"6,keyasint,omitempty"` // Attempts a second; zero for none.
+	RetryStatuses  []int        `cbor:"7,keyasint,omitempty"`
+	Ordered        bool         `cbor:"8,keyasint,omitempty"`
+}
+
+func (c EndpointConfig) equal(d EndpointConfig) bool { return reflect.DeepEqual(c, d) }
+
+// EndpointPatch sets some of an endpoint's config.
+type EndpointPatch struct {
+	URL            Change[string]
+	EventTypes     Change[[]string]
+	ExternalID     Change[string]
+	Description    Change[string]
+	MaxConcurrency Change[int]
+	RateLimit      Change[float64]
+	RetryStatuses  Change[[]int]
+	Ordered        Change[bool]
+}
+
+// NewConfig returns the config of a new endpoint: the defaults, patched.
+func (p EndpointPatch) NewConfig() (EndpointConfig, error) {
+	p.URL.Set, p.EventTypes.Set = true, true
+	return p.applyTo(EndpointConfig{MaxConcurrency: defaultConcurrency})
+}
+
+func (p EndpointPatch) applyTo(c EndpointConfig) (EndpointConfig, error) {
+	err := cmp.Or(
+		p.URL.require(&c.URL, TrimURL),
+		p.EventTypes.require((*[]string)(&c.EventTypes), func(s []string) ([]string, error) { return ParseSubscription(s) }),
+		p.ExternalID.apply(&c.ExternalID, "", func(s string) (string, error) { return ParseOptionalName("external_id", s) }),
+		p.Description.apply(&c.Description, "", checkDescription),
+		p.MaxConcurrency.apply(&c.MaxConcurrency, defaultConcurrency, between("max_concurrency", 1, maxConcurrency)),
+		p.RateLimit.apply(&c.RateLimit, 0, between("rate_limit", minRate, maxRate)),
+		p.RetryStatuses.apply(&c.RetryStatuses, nil, checkRetryStatuses),
+		p.Ordered.apply(&c.Ordered, false, func(b bool) (bool, error) { return b, nil }),
+	)
+	return c, err
+}
+
+// TrimURL returns a URL as it is stored. Whether it may be sent to is for the
+// destination guard to say.
+func TrimURL(url string) (string, error) {
+	url = strings.TrimSpace(url)
+	switch {
+	case url == "":
+		return "", Invalid("url", "is required")
+	case len(url) > maxURL:
+		return "", Invalid("url", fmt.Sprintf("is %d bytes long; the limit is %d", len(url), maxURL))
+	}
+	return url, nil
+}
+
+func checkDescription(s string) (string, error) {
+	if n := utf8.RuneCountInString(s); n > maxDescription {
+		return "", Invalid("description", fmt.Sprintf("is %d characters long; the limit is %d", n, maxDescription))
+	}
+	return s, nil
+}
+
+func checkRetryStatuses(statuses []int) ([]int, error) {
+	for i, s := range statuses {
+		field := fmt.Sprintf("retry_statuses[%d]", i)
+		switch {
+		case s == statusGone:
+			return nil, Invalid(field, "cannot be 410, which pauses the endpoint")
+		case s < 400 || s > 499:
+			return nil, Invalid(field, fmt.Sprintf("is %d, but must be a 4xx code; every 5xx is retried already", s))
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(statuses))), nil
+}

@@ -1,0 +1,69 @@
+package domain
+
+import (
+	"fmt"
+	"time"
+)
+
+// Kind is the broad class of a refusal; REST maps it to a status.
+type Kind int
+
+// The kinds of refusal.
+const (
+	KindMalformed Kind = iota + 1
+	KindUnauthenticated
+	KindForbidden
+	KindNotFound
+	KindConflict
+	KindTooLarge
+	KindInvalid
+	KindThrottled
+	KindUnavailable
+)
+
+// Error is a refusal that the caller may see. Any other error is Kurir's own,
+// and its text stays in the logs.
+type Error struct {
+	Kind       Kind
+	Code       string // Stable: programs switch on it.
+	Field      string // As REST spells it; empty if no one field is the cause.
+	Message    string
+	RetryAfter time.Duration // For KindThrottled and KindUnavailable.
+}
+
+func (e *Error) Error() string {
+	if e.Field == "" {
+		return e.Message
+	}
+	return e.Field + ": " + e.Message
+}
+
+// Invalid refuses a field's value.
+func Invalid(field, message string) *Error {
+	return &Error{Kind: KindInvalid, Code: "invalid", Field: field, Message: message}
+}
+
+// TooLarge refuses input that is past a limit of size.
+func TooLarge(field, message string) *Error {
+	return &Error{Kind: KindTooLarge, Code: "too_large", Field: field, Message: message}
+}
+
+// NotFound says that there is no such thing, or none that the caller may see.
+func NotFound(thing, id string) *Error {
+	return &Error{Kind: KindNotFound, Code: "not_found", Message: fmt.Sprintf("there is no %s %.255q", thing, id)}
+}
+
+// Conflict refuses a request that is valid, but not in the present state.
+func Conflict(code, field, message string) *Error {
+	return &Error{Kind: KindConflict, Code: code, Field: field, Message: message}
+}
+
+// Throttled asks the caller to slow down.
+func Throttled(code, message string, wait time.Duration) *Error {
+	return &Error{Kind: KindThrottled, Code: code, Message: message, RetryAfter: wait}
+}
+
+// Unavailable says that Kurir cannot serve the request for now.
+func Unavailable(code, message string) *Error {
+	return &Error{Kind: KindUnavailable, Code: code, Message: message, RetryAfter: time.Second}
+}

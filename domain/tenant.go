@@ -1,0 +1,90 @@
+package domain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// MaxEndpoints is the widest fan-out, which must fit beside the largest event in one append.
+const MaxEndpoints = 2000
+
+// Tenant is a customer of the product that runs Kurir. Its endpoints are
+// aggregates of their own; it holds them to decide what spans several.
+type Tenant struct {
+	ID        TenantID       `cbor:"1,keyasint"`
+	CreatedAt Time           `cbor:"2,keyasint"`
+	Settings  TenantSettings `cbor:"3,keyasint"`
+	Endpoints []*Endpoint    `cbor:"-"` // Oldest first.
+}
+
+// Cursor returns the tenant's place in a list.
+func (t Tenant) Cursor() Cursor { return Cursor{t.CreatedAt, string(t.ID)} }
+
+// NewTenant returns the fact that brings a tenant into being.
+func NewTenant(id TenantID, now Time) *TenantCreated {
+	return &TenantCreated{Tenant{ID: id, CreatedAt: now, Settings: TenantSettings{Weight: 1}}}
+}
+
+// Accept takes an event in and settles who gets it. The facts must be
+// committed together, so that a partial fan-out cannot exist.
+func (t *Tenant) Accept(e Event, now Time, policy RetryPolicy) []Fact {
+	e.AcceptedAt = now
+	accepted := &EventAccepted{Event: e, ExpiresAt: now.Add(cmp.Or(t.Settings.RetryDeadline(), policy.Deadline))}
+	facts := append(make([]Fact, 0, 1+min(len(t.Endpoints), 8)), accepted)
+	for _, ep := range t.Endpoints {
+		if ep.Config.EventTypes.Matches(e.Type) {
+			facts = append(facts, &DeliveryScheduled{
+				Delivery:      NewDeliveryID(&accepted.Event, ep.ID),
+				Endpoint:      ep.ID,
+				ConfigVersion: ep.ConfigVersion,
+				Ordered:       ep.Config.Ordered,
+			})
+		}
+	}
+	return facts
+}
+
+// CreateEndpoint gives the tenant another endpoint.
+func (t *Tenant) CreateEndpoint(id EndpointID, config EndpointConfig, secret Sealed, key Idempotency, actor string) (*EndpointCreated, error) {
+	if len(t.Endpoints) >= MaxEndpoints {
+		return nil, Conflict("too_many_endpoints", "tenant_id", fmt.Sprintf("already has %d endpoints, which is the limit; delete one first", MaxEndpoints))
+	}
+	if err := t.checkExternalID(id, config.ExternalID); err != nil {
+		return nil, err
+	}
+	return &EndpointCreated{
+		EndpointChange: EndpointChange{Endpoint: id, At: id.CreatedAt(), Actor: actor},
+		Tenant:         t.ID, Config: config, Secret: secret, Idempotency: key,
+	}, nil
+}
+
+// ChangeEndpoint patches an endpoint's config. A patch that changes nothing yields no fact.
+func (t *Tenant) ChangeEndpoint(ep *Endpoint, patch EndpointPatch, now Time, actor string) ([]Fact, error) {
+	config, err := patch.applyTo(ep.Config)
+	if err != nil || config.equal(ep.Config) {
+		return nil, err
+	}
+	if err := t.checkExternalID(ep.ID, config.ExternalID); err != nil {
+		return nil, err
+	}
+	return []Fact{&EndpointChanged{EndpointChange: ep.change(now, actor), Config: config}}, nil
+}
+
+func (t *Tenant) checkExternalID(owner EndpointID, externalID string) error {
+	i := slices.IndexFunc(t.Endpoints, func(ep *Endpoint) bool { return ep.ID != owner && ep.Config.ExternalID == externalID })
+	if externalID == "" || i < 0 {
+		return nil
+	}
+	return Conflict("external_id_taken", "external_id", fmt.Sprintf("already names the endpoint %s of this tenant", t.Endpoints[i].ID))
+}
+
+// ChangeSettings patches the tenant's settings. A patch that changes nothing yields no fact.
+func (t *Tenant) ChangeSettings(patch TenantPatch, retention time.Duration, now Time, actor string) ([]Fact, error) {
+	settings, err := patch.applyTo(t.Settings, retention)
+	if err != nil || settings == t.Settings {
+		return nil, err
+	}
+	return []Fact{&TenantChanged{Tenant: t.ID, At: now, Actor: actor, Settings: settings}}, nil
+}

@@ -1,0 +1,24 @@
+package domain
+
+import "time"
+
+// Time is an instant, in microseconds since 1970. Zero means "none".
+//
+// Facts use it instead of time.Time because it is stored exactly, compares
+// with == and <, and holds no pointer for the collector to follow.
+type Time int64
+
+// TimeOf returns t, rounded down to a microsecond.
+func TimeOf(t time.Time) Time { return Time(t.UnixMicro()) }
+
+// UTC returns t as a time.Time.
+func (t Time) UTC() time.Time { return time.UnixMicro(int64(t)).UTC() }
+
+// Add returns t+d.
+func (t Time) Add(d time.Duration) Time { return t + Time(d.Microseconds()) }
+
+// Sub returns t-u.
+func (t Time) Sub(u Time) time.Duration { return time.Duration(t-u) * time.Microsecond }
+
+// String returns t in RFC 3339, in UTC.
+func (t Time) String() string { return t.UTC().Format(time.RFC3339Nano) }
