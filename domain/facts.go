@@ -26,6 +26,7 @@ type StoreCreated struct {
 	Partitions int    `cbor:"3,keyasint"`
 	MasterKey  string `cbor:"4,keyasint"` // The key's ID.
 	At         Time   `cbor:"5,keyasint"`
+	Store      string `cbor:"6,keyasint"` // Tells this store from any other; unlike the epoch, it never changes.
 }
 
 // RestatementBegan opens a restatement of every tenant and endpoint. Once
