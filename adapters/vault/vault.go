@@ -1,0 +1,111 @@
+// Package vault encrypts secrets under the master key, before they reach the log.
+//
+// A sealed secret is a stored format:
+//
+//	format (1 byte) | key ID (8) | nonce (12) | AES-256-GCM ciphertext | tag (16)
+//
+// The first two fields and the tenant are associated data, so a ciphertext
+// copied to another tenant does not open.
+package vault
+
+import (
+	"bytes"
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/hkdf"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/kurirhq/kurir/domain"
+	"github.com/kurirhq/kurir/receiver"
+)
+
+const (
+	minMasterKey = 16  // Characters. Turns away a placeholder; HKDF does not slow down guessing.
+	maxSecret    = 512 // Bytes. Several times any provider's, and keeps an endpoint's facts small.
+
+	format     = 1
+	keySize    = 32
+	keyIDSize  = 8 // Only has to tell one installation's keys apart.
+	headerSize = 1 + keyIDSize
+)
+
+// Vault seals and opens secrets under one master key. It is safe for concurrent use.
+type Vault struct {
+	header []byte // Starts every ciphertext.
+	aead   cipher.AEAD
+}
+
+// NewKey returns a new random master key.
+func NewKey() string {
+	key := make([]byte, keySize)
+	rand.Read(key)
+	return base64.RawURLEncoding.EncodeToString(key)
+}
+
+// New returns the vault of a master key, which is any text of 16 characters or
+// more. White space around it, such as a file's last newline, is ignored.
+func New(masterKey string) (*Vault, error) {
+	masterKey = strings.TrimSpace(masterKey)
+	if n := utf8.RuneCountInString(masterKey); n < minMasterKey {
+		return nil, fmt.Errorf("the master key has %d characters and needs at least %d; `openssl rand -base64 32` makes a good one", n, minMasterKey)
+	}
+	derived, err := hkdf.Key(sha256.New, []byte(masterKey), nil, "kurir vault 1", keySize+keyIDSize)
+	if err != nil {
+		return nil, fmt.Errorf("derive from the master key: %w", err)
+	}
+	block, err := aes.NewCipher(derived[:keySize])
+	if err != nil {
+		return nil, fmt.Errorf("set up AES: %w", err)
+	}
+	aead, err := cipher.NewGCMWithRandomNonce(block)
+	if err != nil {
+		return nil, fmt.Errorf("set up GCM: %w", err)
+	}
+	return &Vault{header: append([]byte{format}, derived[keySize:]...), aead: aead}, nil
+}
+
+// KeyID names the master key without giving it away.
+func (v *Vault) KeyID() string { return hex.EncodeToString(v.header[1:]) }
+
+// Mint returns a new signing secret.
+func (*Vault) Mint() string { return receiver.NewSecret() }
+
+// Seal encrypts a tenant's signing secret. It refuses one that could not sign.
+func (v *Vault) Seal(tenant domain.TenantID, secret string) (domain.Sealed, error) {
+	if len(secret) > maxSecret {
+		return nil, domain.Invalid("secret", fmt.Sprintf("is %d bytes; the limit is %d", len(secret), maxSecret))
+	}
+	if _, err := receiver.ParseSecret(secret); err != nil {
+		return nil, domain.Invalid("secret", fmt.Sprintf("cannot sign: %v; correct it, or leave it out to have one made", err))
+	}
+	return v.aead.Seal(slices.Clone(v.header), nil, []byte(secret), v.associatedData(tenant)), nil
+}
+
+// Open decrypts what [Vault.Seal] returned for the same tenant.
+func (v *Vault) Open(tenant domain.TenantID, s domain.Sealed) (string, error) {
+	switch {
+	case len(s) < headerSize:
+		return "", errors.New("the sealed secret is cut short")
+	case s[0] != format:
+		return "", fmt.Errorf("the secret is sealed in format %d, which needs a newer Kurir", s[0])
+	case !bytes.HasPrefix(s, v.header):
+		return "", fmt.Errorf("the secret is sealed under master key %x, but this one is %s", s[1:headerSize], v.KeyID())
+	}
+	secret, err := v.aead.Open(nil, nil, s[headerSize:], v.associatedData(tenant))
+	if err != nil {
+		return "", fmt.Errorf("the sealed secret is damaged, or another tenant's: %w", err)
+	}
+	return string(secret), nil
+}
+
+func (v *Vault) associatedData(tenant domain.TenantID) []byte {
+	return slices.Concat(v.header, []byte(tenant))
+}
