@@ -1,0 +1,257 @@
+//go:build linux
+
+package engine
+
+import (
+	"bufio"
+	"context"
+	"database/sql"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const (
+	parentVariable = "ENGINE_TEST_PARENT" // Makes the test binary a parent, in the directory named.
+	patience       = 30 * time.Second     // Reached only on failure, however busy the machine.
+)
+
+func TestMain(m *testing.M) {
+	RunIfChild()
+	if dir, ok := os.LookupEnv(parentVariable); ok {
+		beParent(dir)
+		return
+	}
+	m.Run()
+}
+
+func TestARunningEngine(t *testing.T) {
+	t.Chdir(t.TempDir())
+	t.Setenv("KURIR_KEY", "hunter2")
+	const dir = `my data & <"it's"> 100%`
+	e := start(t, dir)
+	service := connect(t, e.DSN())
+	seed(t, service)
+	login, err := ReadAnalyst(dir)
+	require.NoError(t, err)
+
+	t.Run("is set up for history", func(t *testing.T) {
+		assert.Equal(t, "UTC", ask(t, service, "SELECT timezone()"))
+		assert.Equal(t, "0", ask(t, service, "SELECT count() FROM system.tables WHERE database = 'system' AND engine LIKE '%MergeTree'"))
+		assert.Equal(t, "1", ask(t, service, "SELECT value FROM system.merge_tree_settings WHERE name = 'min_rows_to_fsync_after_merge'"))
+		run(t, service,
+			"ALTER TABLE kurir.numbers DELETE WHERE n = 99 SETTINGS mutations_sync = 1",
+			"OPTIMIZE TABLE kurir.numbers FINAL",
+			"SYSTEM START MERGES")
+	})
+
+	t.Run("refuses the default user", func(t *testing.T) {
+		err := connect(t, "clickhouse://default@"+e.access.native.String()).PingContext(t.Context())
+		assert.ErrorContains(t, err, "session count")
+		assert.Contains(t, get(t, login.HTTP+"/?query=SELECT+1"), "USER_SESSION_LIMIT_EXCEEDED")
+	})
+
+	t.Run("outlives clients that get it wrong", func(t *testing.T) {
+		pid := e.PID()
+		for _, dsn := range []string{"clickhouse://analyst:typo@" + e.access.native.String(), e.DSN() + "/missing"} {
+			assert.Error(t, connect(t, dsn).PingContext(t.Context()))
+		}
+		ask(t, service, "SELECT sleep(0.2)")
+		assert.Equal(t, pid, e.PID())
+	})
+
+	t.Run("lets the analyst read history", func(t *testing.T) {
+		assert.Equal(t, "6", ask(t, connect(t, login.DSN), "SELECT * FROM total"))
+		assert.Equal(t, "6\n", get(t, login.HTTP+"/?query=SELECT+*+FROM+kurir.total&user="+login.User+"&password="+login.Password))
+	})
+
+	t.Run("lets the analyst do nothing else", func(t *testing.T) {
+		file := filepath.Join(t.TempDir(), "private.csv")
+		require.NoError(t, os.WriteFile(file, []byte("private\n"), 0o600))
+		server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+			t.Error("the engine made a request for the analyst")
+		}))
+		defer server.Close()
+		run(t, service, "CREATE DATABASE other", "CREATE VIEW other.one AS SELECT 1")
+
+		analyst := connect(t, login.DSN)
+		for _, statement := range []string{
+			"INSERT INTO kurir.numbers SELECT 4",
+			"DROP TABLE kurir.numbers",
+			"SYSTEM STOP MERGES kurir.numbers",
+			"SET readonly = 0",
+			"SELECT * FROM other.one",
+			"SELECT query FROM system.processes",
+			"SELECT * FROM file('" + file + "', LineAsString)",
+			"SELECT * FROM default.`" + file + "`",
+			"SELECT * FROM url('" + server.URL + "', LineAsString)",
+		} {
+			_, err := analyst.ExecContext(t.Context(), statement)
+			if assert.Error(t, err, statement) {
+				assert.Regexp(t, "Not enough privileges|readonly mode|Unknown table", err.Error(), statement)
+			}
+		}
+		if canConfine() {
+			_, err := analyst.ExecContext(t.Context(), "SELECT file('"+file+"')")
+			assert.ErrorContains(t, err, "Permission denied")
+		}
+	})
+
+	t.Run("keeps secrets", func(t *testing.T) {
+		for _, name := range []string{configFile, usersFile, analystFile} {
+			info, err := os.Stat(filepath.Join(dir, name))
+			require.NoError(t, err)
+			assert.Equal(t, os.FileMode(0o600), info.Mode(), name)
+		}
+		assert.NotContains(t, e.current.Load().cmd.Environ(), "KURIR_KEY=hunter2")
+	})
+
+	t.Run("leaves signals to its parent", func(t *testing.T) {
+		pid := e.PID()
+		group, err := syscall.Getpgid(pid)
+		require.NoError(t, err)
+		assert.Equal(t, pid, group)
+
+		require.NoError(t, syscall.Kill(pid, syscall.SIGTERM))
+		ask(t, service, "SELECT sleep(0.2)")
+		assert.Equal(t, pid, e.PID())
+	})
+
+	t.Run("does not share its directory", func(t *testing.T) {
+		ctx, cancel := context.WithTimeout(t.Context(), 2*lockPoll)
+		defer cancel()
+		_, err := Start(ctx, Config{Library: e.library, Dir: dir})
+		assert.ErrorContains(t, err, "in use by another engine")
+	})
+
+	t.Run("comes back from kill -9 with its data, on the same DSN", func(t *testing.T) {
+		pid := e.PID()
+		require.NoError(t, syscall.Kill(pid, syscall.SIGKILL))
+		require.Eventually(t, func() bool { return e.PID() != pid }, patience, readyPoll)
+		assert.Equal(t, "6", ask(t, service, "SELECT * FROM kurir.total"))
+	})
+
+	t.Run("closes in good order", func(t *testing.T) {
+		require.NoError(t, e.Close())
+		p := e.current.Load()
+		assert.True(t, p.cmd.ProcessState.Exited(), p.death())
+		assert.NoFileExists(t, filepath.Join(dir, "data", "status"), "ClickHouse removes this as it shuts down")
+		assert.NoFileExists(t, filepath.Join(dir, analystFile))
+	})
+}
+
+func TestTheNextParentTakesOverFromAKilledOne(t *testing.T) {
+	dir := t.TempDir()
+	parent := exec.CommandContext(t.Context(), os.Args[0])
+	parent.Env = append(os.Environ(), parentVariable+"="+dir)
+	parent.Stderr = os.Stderr
+	_, err := parent.StdinPipe()
+	require.NoError(t, err)
+	stdout, err := parent.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, parent.Start())
+	var dsn string
+	_, err = fmt.Fscanln(bufio.NewReader(stdout), &dsn)
+	require.NoError(t, err)
+	old := connect(t, dsn)
+	seed(t, old)
+
+	require.NoError(t, parent.Process.Kill())
+	e := start(t, dir)
+
+	assert.Error(t, parent.Wait())
+	assert.Error(t, old.PingContext(t.Context()), "the old engine is gone")
+	assert.Equal(t, "6", ask(t, connect(t, e.DSN()), "SELECT * FROM kurir.total"))
+}
+
+func TestAFailedStartReportsTheEnginesLastWords(t *testing.T) {
+	library, err := Locate(t.Context(), os.Stderr)
+	require.NoError(t, err)
+	dir := t.TempDir()
+	obstacle := filepath.Join(dir, "data")
+	require.NoError(t, os.WriteFile(obstacle, []byte("neither a library nor a directory"), 0o600))
+
+	_, err = Start(t.Context(), Config{Library: obstacle, Dir: dir})
+	assert.ErrorContains(t, err, "load "+obstacle)
+
+	_, err = Start(t.Context(), Config{Library: library, Dir: dir})
+	assert.ErrorContains(t, err, "create_directories")
+}
+
+// beParent prints an engine's DSN, and waits to be killed.
+func beParent(dir string) {
+	library, err := Locate(context.Background(), os.Stderr)
+	if err != nil {
+		panic(err)
+	}
+	e, err := Start(context.Background(), Config{Library: library, Dir: dir})
+	if err != nil {
+		panic(err)
+	}
+	fmt.Println(e.DSN())
+	_, _ = io.Copy(io.Discard, os.Stdin)
+}
+
+func start(t *testing.T, dir string) *Engine {
+	t.Helper()
+	library, err := Locate(t.Context(), os.Stderr)
+	require.NoError(t, err)
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel() // The engine must outlive it.
+	e, err := Start(ctx, Config{Library: library, Dir: dir})
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, e.Close()) })
+	return e
+}
+
+func connect(t *testing.T, dsn string) *sql.DB {
+	t.Helper()
+	db, err := sql.Open("clickhouse", dsn)
+	require.NoError(t, err)
+	t.Cleanup(func() { db.Close() })
+	return db
+}
+
+// seed makes the view kurir.total, whose answer is 6.
+func seed(t *testing.T, db *sql.DB) {
+	t.Helper()
+	run(t, db,
+		"CREATE DATABASE kurir",
+		"CREATE TABLE kurir.numbers (n UInt64) ENGINE = MergeTree ORDER BY n",
+		"CREATE VIEW kurir.total AS SELECT sum(n) FROM kurir.numbers",
+		"INSERT INTO kurir.numbers SELECT * FROM numbers(4)")
+}
+
+func run(t *testing.T, db *sql.DB, statements ...string) {
+	t.Helper()
+	for _, statement := range statements {
+		_, err := db.ExecContext(t.Context(), statement)
+		require.NoError(t, err, statement)
+	}
+}
+
+func ask(t *testing.T, db *sql.DB, query string) (answer string) {
+	t.Helper()
+	require.NoError(t, db.QueryRowContext(t.Context(), query).Scan(&answer), query)
+	return answer
+}
+
+func get(t *testing.T, url string) string {
+	t.Helper()
+	response, err := http.Get(url)
+	require.NoError(t, err)
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	require.NoError(t, err)
+	return string(body)
+}

@@ -1,0 +1,21 @@
+package enginetest_test
+
+import (
+	"database/sql"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/kurirhq/kurir/adapters/engine/enginetest"
+)
+
+func TestMain(m *testing.M) { enginetest.Main(m) }
+
+func TestTestsShareOneEngine(t *testing.T) {
+	db, err := sql.Open("clickhouse", enginetest.DSN(t))
+	require.NoError(t, err)
+	defer db.Close()
+
+	require.NoError(t, db.PingContext(t.Context()))
+	require.Equal(t, enginetest.DSN(t), enginetest.DSN(t))
+}
