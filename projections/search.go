@@ -1,0 +1,71 @@
+package projections
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/kurirhq/kurir/domain"
+)
+
+const never domain.Time = math.MaxInt64
+
+// search checks what all lists share. Its Limit is one more than the page
+// holds, which shows whether there are more.
+func (q *Queries) search(caller domain.Caller, tenantID, since, until string, page domain.PageRequest) (s Search, after domain.Cursor, err error) {
+	var errs [4]error
+	s.Tenant, errs[0] = caller.Scope(domain.Read, tenantID)
+	s.Since, errs[1] = parseBound("since", since, -never)
+	s.Until, errs[2] = parseBound("until", until, never)
+	s.Limit, after, errs[3] = page.Parse()
+	if err := cmp.Or(errs[:]...); err != nil {
+		return s, after, err
+	}
+	if s.Until < s.Since {
+		return s, after, domain.Invalid("until", "is before since")
+	}
+	s.Limit++
+	s.Since = max(s.Since, q.projector.keptSince())
+	if after.At != 0 {
+		s.Until = min(s.Until, after.At+1)
+	}
+	return s, after, nil
+}
+
+// tenants returns those that the search concerns; none means all.
+func (s *Search) tenants() []domain.TenantHash {
+	if s.Tenant == "" {
+		return nil
+	}
+	return []domain.TenantHash{s.Tenant.Hash()}
+}
+
+// parseBound returns the first microsecond that is not before the given time,
+// which keeps both an inclusive start and an exclusive end exact.
+func parseBound(field, text string, absent domain.Time) (domain.Time, error) {
+	if text = strings.TrimSpace(text); text == "" {
+		return absent, nil
+	}
+	clean := []byte(strings.ToUpper(text))
+	if sign := len(clean) - len("+00:00"); sign > 0 && clean[sign] == ' ' {
+		clean[sign] = '+' // It was not escaped in a query string.
+	}
+	t, err := time.Parse(time.RFC3339, string(clean))
+	if err != nil {
+		return 0, domain.Invalid(field, fmt.Sprintf("%.64q is not an RFC 3339 time; write it like 2027-01-31T09:30:00Z", text))
+	}
+	return domain.TimeOf(t.Add(time.Microsecond - time.Nanosecond)), nil
+}
+
+func parseOptionalType(field, text string) (string, error) {
+	if strings.TrimSpace(text) == "" {
+		return "", nil
+	}
+	return domain.ParseEventType(field, text)
+}
+
+func foreignCursor() error {
+	return domain.Invalid("cursor", "is not one that a page of this list gave")
+}

@@ -1,0 +1,103 @@
+package projections
+
+import (
+	"context"
+	"iter"
+	"time"
+
+	"github.com/kurirhq/kurir/domain"
+)
+
+// Feed is one partition's log.
+type Feed interface {
+	// Subscribe yields whole commits in order, and then live ones, until ctx
+	// ends or it yields an error. The consumer may be slow.
+	Subscribe(ctx context.Context, from domain.Position) iter.Seq2[domain.Commit, error]
+	// Head returns the position after the last commit.
+	Head() domain.Position
+	// Origin returns the oldest position kept, and the time before which events were cut, or zero.
+	Origin() (domain.Position, domain.Time)
+}
+
+// Source says whose history a database holds, and how long it is kept.
+type Source struct {
+	StoreID   string
+	Epoch     string
+	Retention time.Duration
+}
+
+// Checkpoints says, by partition, before which position every fact is in history.
+type Checkpoints map[int]domain.Position
+
+// Store is the database as the projector needs it. A write is synced before it returns.
+type Store interface {
+	// Source returns what was last saved, or zero. It needs no schema, and changes nothing.
+	Source(ctx context.Context) (Source, error)
+	SaveSource(ctx context.Context, source Source) error
+	// Migrate creates the database if need be, and brings its schema up to date.
+	Migrate(ctx context.Context) error
+	// Clear removes every checkpoint, and then every row.
+	Clear(ctx context.Context) error
+
+	Checkpoints(ctx context.Context, epoch string) (Checkpoints, error)
+	SaveCheckpoints(ctx context.Context, epoch string, checkpoints Checkpoints) error
+	// Insert writes rows such that no reader sees a delivery ahead of its event or its attempts.
+	Insert(ctx context.Context, rows Rows) error
+
+	// Expire removes from disk the rows of events accepted before a time. Those
+	// that are dear to remove may stay, until one is older still by slack.
+	Expire(ctx context.Context, before domain.Time, slack time.Duration) error
+}
+
+// Reader is the database as queries need it. It yields only the last version
+// of a row, and knows nothing of rights or retention.
+type Reader interface {
+	// FindEvents lists events newest first, and then by tenant, descending.
+	FindEvents(ctx context.Context, search EventSearch) ([]FoundEvent, error)
+	// FindDeliveries lists deliveries newest first, and then by ID, descending.
+	FindDeliveries(ctx context.Context, search DeliverySearch) ([]domain.Delivery, error)
+
+	// Delivery returns nil if there is none.
+	Delivery(ctx context.Context, id domain.DeliveryID) (*domain.Delivery, error)
+	// EventsOf yields events in any order.
+	EventsOf(ctx context.Context, events []EventRef) iter.Seq2[domain.Event, error]
+	// DeliveriesOf yields each event's deliveries in the order of a list.
+	DeliveriesOf(ctx context.Context, events []EventRef) iter.Seq2[domain.Delivery, error]
+	// AttemptsOf yields each delivery's attempts oldest first.
+	AttemptsOf(ctx context.Context, deliveries []domain.DeliveryID) iter.Seq2[Attempt, error]
+}
+
+// Search is what the searches of all lists share. In each, a filter that is zero matches everything.
+type Search struct {
+	Tenant domain.TenantID
+	Since  domain.Time // Of acceptance, inclusive.
+	Until  domain.Time // Exclusive, and always set.
+	Limit  int
+}
+
+// EventSearch is an [EventFilter] that has been checked.
+type EventSearch struct {
+	Search
+	After              EventRef
+	ID, Type, ObjectID string
+}
+
+// FoundEvent lets a page be cut to size before any payload is read.
+type FoundEvent struct {
+	EventRef
+	Size int // Of its data.
+}
+
+// DeliverySearch is a [DeliveryFilter] that has been checked.
+type DeliverySearch struct {
+	Search
+	After              domain.DeliveryID
+	Endpoint           domain.EndpointID
+	EventID, EventType string
+	Status             domain.DeliveryStatus
+}
+
+// Waits knows what open deliveries are waiting for, which changes too often to be history.
+type Waits interface {
+	Waiting(ctx context.Context, ids []domain.DeliveryID) (map[domain.DeliveryID]domain.Waiting, error)
+}
