@@ -71,7 +71,7 @@ type Reader interface {
 type Search struct {
 	Tenant domain.TenantID
 	Since  domain.Time // Of acceptance, inclusive.
-	Until  domain.Time // Exclusive, and always set.
+	Until  domain.Time // Exclusive. It is always set, and ends just past the item that a page follows.
 	Limit  int
 }
 

@@ -1,0 +1,92 @@
+package clickhouse
+
+import (
+	"context"
+	"time"
+
+	"github.com/kurirhq/kurir/domain"
+	"github.com/kurirhq/kurir/projections"
+)
+
+// Insert stores rows. Deliveries go last, so that a reader who sees one finds
+// its event, and all the attempts that it counts.
+func (s *Store) Insert(ctx context.Context, rows projections.Rows) error {
+	if err := eventRows.insert(ctx, s.writes, rows.Events); err != nil {
+		return err
+	}
+	if err := attemptRows.insert(ctx, s.writes, rows.Attempts); err != nil {
+		return err
+	}
+	return deliveryRows.insert(ctx, s.writes, rows.Deliveries)
+}
+
+type (
+	eventRow    = projections.Row[*domain.Event]
+	deliveryRow = projections.Row[domain.Delivery]
+	attemptRow  = projections.Row[*domain.AttemptFinished]
+)
+
+// A block of each table comes to about 1 MB.
+const (
+	eventBlock = 512
+	rowBlock   = 4096
+)
+
+var eventRows = table[eventRow]{name: "event_rows", block: eventBlock, columns: []column[eventRow]{
+	col("tenant_hash", func(r *eventRow) uint32 { return uint32(r.Value.Tenant.Hash()) }),
+	col("accepted_at", func(r *eventRow) time.Time { return r.Value.AcceptedAt.UTC() }),
+	col("tenant_id", func(r *eventRow) string { return string(r.Value.Tenant) }),
+	col("version", func(r *eventRow) uint64 { return uint64(r.Version) }),
+	col("id", func(r *eventRow) string { return r.Value.ID }),
+	col("type", func(r *eventRow) string { return r.Value.Type }),
+	col("schema_version", func(r *eventRow) string { return r.Value.SchemaVersion }),
+	col("object_id", func(r *eventRow) string { return r.Value.ObjectID }),
+	col("object_version", func(r *eventRow) *int64 { return r.Value.ObjectVersion }),
+	col("ordering_key", func(r *eventRow) string { return r.Value.OrderingKey }),
+	col("occurred_at", func(r *eventRow) time.Time { return r.Value.OccurredAt.UTC() }),
+	col("data_size", func(r *eventRow) uint32 { return uint32(len(r.Value.Data)) }),
+	col("data", func(r *eventRow) []byte { return r.Value.Data }),
+}}
+
+var deliveryRows = table[deliveryRow]{name: "delivery_rows", block: rowBlock, columns: []column[deliveryRow]{
+	col("tenant_hash", func(r *deliveryRow) uint32 { return uint32(r.Value.ID.Tenant()) }),
+	col("accepted_at", func(r *deliveryRow) time.Time { return r.Value.ID.CreatedAt().UTC() }),
+	col("id", func(r *deliveryRow) []byte { return r.Value.ID[:] }),
+	col("version", func(r *deliveryRow) uint64 { return uint64(r.Version) }),
+	col("tenant_id", func(r *deliveryRow) string { return string(r.Value.Tenant) }),
+	col("endpoint_id", func(r *deliveryRow) []byte { return r.Value.Endpoint[:] }),
+	col("endpoint_config_version", func(r *deliveryRow) uint32 { return uint32(r.Value.ConfigVersion) }),
+	col("event_id", func(r *deliveryRow) string { return r.Value.EventID }),
+	col("event_type", func(r *deliveryRow) string { return r.Value.EventType }),
+	col("event_position", func(r *deliveryRow) uint64 { return uint64(r.Value.EventAt) }),
+	col("status", func(r *deliveryRow) string { return string(r.Value.Status) }),
+	col("failure_reason", func(r *deliveryRow) string { return string(r.Value.FailureReason) }),
+	col("waited_for", func(r *deliveryRow) string { return string(r.Value.WaitedFor) }),
+	col("attempt_count", func(r *deliveryRow) uint32 { return uint32(r.Value.Attempts) }),
+	col("failure_count", func(r *deliveryRow) uint32 { return uint32(r.Value.Failures) }),
+	col("next_attempt_at", func(r *deliveryRow) time.Time { return r.Value.NextAttemptAt.UTC() }),
+	col("expires_at", func(r *deliveryRow) time.Time { return r.Value.ExpiresAt.UTC() }),
+	col("replay_until", func(r *deliveryRow) time.Time { return r.Value.ReplayUntil.UTC() }),
+}}
+
+var attemptRows = table[attemptRow]{name: "attempt_rows", block: rowBlock, columns: []column[attemptRow]{
+	col("tenant_hash", func(r *attemptRow) uint32 { return uint32(r.Value.Delivery.ID.Tenant()) }),
+	col("accepted_at", func(r *attemptRow) time.Time { return r.Value.Delivery.ID.CreatedAt().UTC() }),
+	col("delivery_id", func(r *attemptRow) []byte { return r.Value.Delivery.ID[:] }),
+	col("attempt_number", func(r *attemptRow) uint32 { return uint32(r.Value.Attempt.Number) }),
+	col("version", func(r *attemptRow) uint64 { return uint64(r.Version) }),
+	col("tenant_id", func(r *attemptRow) string { return string(r.Value.Delivery.Tenant) }),
+	col("endpoint_id", func(r *attemptRow) []byte { return r.Value.Delivery.Endpoint[:] }),
+	col("endpoint_config_version", func(r *attemptRow) uint32 { return uint32(r.Value.Attempt.ConfigVersion) }),
+	col("event_type", func(r *attemptRow) string { return r.Value.Delivery.EventType }),
+	col("actor", func(r *attemptRow) string { return r.Value.Attempt.Actor }),
+	col("url", func(r *attemptRow) string { return r.Value.Attempt.URL }),
+	col("started_at", func(r *attemptRow) time.Time { return r.Value.Attempt.StartedAt.UTC() }),
+	col("finished_at", func(r *attemptRow) time.Time { return r.Value.Attempt.FinishedAt.UTC() }),
+	col("http_status", func(r *attemptRow) uint16 { return uint16(r.Value.Attempt.HTTPStatus) }),
+	col("error_class", func(r *attemptRow) string { return string(r.Value.Attempt.Class) }),
+	col("error", func(r *attemptRow) string { return r.Value.Attempt.Error }),
+	col("response_digest", func(r *attemptRow) []byte { return r.Value.Attempt.Digest }),
+	col("response_excerpt", func(r *attemptRow) []byte { return r.Value.Attempt.Excerpt }),
+	col("retry_after_ns", func(r *attemptRow) int64 { return int64(r.Value.Attempt.RetryAfter) }),
+}}

@@ -1,0 +1,106 @@
+package clickhouse
+
+import (
+	"context"
+	"iter"
+
+	ch "github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/kurirhq/kurir/domain"
+	"github.com/kurirhq/kurir/projections"
+)
+
+// selection pairs the start of a query with the function that reads its rows.
+type selection[T any] struct {
+	sql  string
+	scan func(driver.Rows) (T, error)
+}
+
+// rows yields what matches, arranged as tail says. An error is the last thing that it yields.
+func (s selection[T]) rows(ctx context.Context, conn ch.Conn, w *where, tail string) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		var none T
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		rows, err := conn.Query(ctx, s.sql+" "+w.String()+" "+tail, w.params...)
+		if err != nil {
+			yield(none, err)
+			return
+		}
+		defer rows.Close()
+		for rows.Next() {
+			if row, err := s.scan(rows); !yield(row, err) || err != nil {
+				cancel() // Or closing would read all the rest.
+				return
+			}
+		}
+		if err := rows.Err(); err != nil {
+			yield(none, err)
+		}
+	}
+}
+
+func collect[T any](rows iter.Seq2[T, error]) (all []T, err error) {
+	for row, err := range rows {
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, row)
+	}
+	return all, nil
+}
+
+// An event never changes, so its selections need no FINAL: any copy will do.
+// That lets the server filter before it reads a payload.
+var (
+	selectFoundEvents = selection[projections.FoundEvent]{
+		sql: "SELECT DISTINCT tenant_id, accepted_at, data_size FROM event_rows",
+		scan: func(rows driver.Rows) (e projections.FoundEvent, err error) {
+			var size uint32
+			err = rows.Scan((*string)(&e.Tenant), (*int64)(&e.AcceptedAt), &size)
+			e.Size = int(size)
+			return e, err
+		},
+	}
+	selectEvents = selection[domain.Event]{
+		sql: `SELECT tenant_id, id, type, schema_version, object_id, object_version,
+			ordering_key, occurred_at, accepted_at, data FROM event_rows`,
+		scan: func(rows driver.Rows) (e domain.Event, err error) {
+			err = rows.Scan((*string)(&e.Tenant), &e.ID, &e.Type, &e.SchemaVersion, &e.ObjectID, &e.ObjectVersion,
+				&e.OrderingKey, (*int64)(&e.OccurredAt), (*int64)(&e.AcceptedAt), &e.Data)
+			return e, err
+		},
+	}
+)
+
+var selectDeliveries = selection[domain.Delivery]{
+	sql: `SELECT id, tenant_id, endpoint_id, event_id, event_type, event_position, endpoint_config_version,
+		status, failure_reason, waited_for, attempt_count, failure_count,
+		expires_at, next_attempt_at, replay_until FROM delivery_rows FINAL`,
+	scan: func(rows driver.Rows) (d domain.Delivery, err error) {
+		var config, attempts, failures uint32
+		err = rows.Scan(&d.ID, (*string)(&d.Tenant), &d.Endpoint, &d.EventID, &d.EventType, (*uint64)(&d.EventAt), &config,
+			(*string)(&d.Status), (*string)(&d.FailureReason), (*string)(&d.WaitedFor), &attempts, &failures,
+			(*int64)(&d.ExpiresAt), (*int64)(&d.NextAttemptAt), (*int64)(&d.ReplayUntil))
+		d.ConfigVersion, d.Attempts, d.Failures = int(config), int(attempts), int(failures)
+		return d, err
+	},
+}
+
+var selectAttempts = selection[projections.Attempt]{
+	sql: `SELECT delivery_id, tenant_id, attempt_number, actor, endpoint_config_version, url,
+		started_at, finished_at, http_status, error_class, error,
+		response_digest, response_excerpt, retry_after_ns FROM attempt_rows FINAL`,
+	scan: func(rows driver.Rows) (a projections.Attempt, err error) {
+		var (
+			number, config uint32
+			status         uint16
+		)
+		err = rows.Scan(&a.Delivery, (*string)(&a.Tenant), &number, &a.Actor, &config, &a.URL,
+			(*int64)(&a.StartedAt), (*int64)(&a.FinishedAt), &status, (*string)(&a.Class), &a.Error,
+			&a.Digest, &a.Excerpt, (*int64)(&a.RetryAfter))
+		a.Number, a.ConfigVersion, a.HTTPStatus = int(number), int(config), int(status)
+		return a, err
+	},
+}

@@ -1,0 +1,102 @@
+// Package clickhouse keeps history in ClickHouse: it is the projector's
+// [projections.Store], and the queries' [projections.Reader].
+package clickhouse
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	ch "github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/kurirhq/kurir/projections"
+)
+
+const (
+	defaultDatabase = "kurir"
+
+	// dialTimeout also bounds the wait for a free connection. The driver's 30 s
+	// would leave a query hanging on a host that is down.
+	dialTimeout = 5 * time.Second
+
+	readers = 16 // More queries at once would only take CPU from delivery.
+	writers = 4  // A flush, a sweep and a check, and one to spare.
+)
+
+// settings pins what correctness or speed rests on, whatever a server's defaults.
+var settings = ch.Settings{
+	"async_insert": 0, // A checkpoint may follow only rows that are stored.
+	// A batch has been rid of replaced versions already.
+	"optimize_on_insert": 0,
+	// A batch makes a part for each day that it touches, which in a rebuild can
+	// pass the default of 100. Retention bounds it.
+	"max_partitions_per_insert_block": 0,
+	// PREWHERE runs before FINAL, and would bring replaced versions back.
+	"optimize_move_to_prewhere_if_final": 0,
+	// All versions of a row are in one partition.
+	"do_not_merge_across_partitions_select_final": 1,
+}
+
+// Store is a history database. It is safe for concurrent use.
+type Store struct {
+	options ch.Options
+	// Two pools, so that slow queries cannot starve the projection.
+	reads, writes ch.Conn
+	// The size of a table that is searched in one go, which costs less than several windows would.
+	smallTable uint64
+}
+
+var (
+	_ projections.Store  = (*Store)(nil)
+	_ projections.Reader = (*Store)(nil)
+)
+
+// Open checks a clickhouse-go DSN, whose database is kurir unless it names
+// another. It makes no connection, so the server need not be up.
+func Open(dsn string) (*Store, error) {
+	options, err := ch.ParseDSN(dsn)
+	if err != nil {
+		return nil, fmt.Errorf("read the ClickHouse DSN (such as clickhouse://user:password@host:9000/kurir): %w", err)
+	}
+	options.Auth.Database = cmp.Or(options.Auth.Database, defaultDatabase)
+	options.DialTimeout = cmp.Or(options.DialTimeout, dialTimeout)
+	maps.Copy(options.Settings, settings)
+
+	s := &Store{options: *options, smallTable: 100_000}
+	if s.reads, err = openPool(*options, cmp.Or(options.MaxOpenConns, readers)); err != nil {
+		return nil, err
+	}
+	if s.writes, err = openPool(*options, writers); err != nil {
+		return nil, errors.Join(err, s.reads.Close())
+	}
+	return s, nil
+}
+
+func openPool(options ch.Options, size int) (ch.Conn, error) {
+	options.MaxOpenConns, options.MaxIdleConns = size, size
+	return ch.Open(&options)
+}
+
+// Close closes the store's connections.
+func (s *Store) Close() error { return errors.Join(s.reads.Close(), s.writes.Close()) }
+
+// The server's error codes that we act on.
+const (
+	unknownTable    = 60
+	unknownDatabase = 81
+)
+
+func hasCode(err error, code int32) bool {
+	exception, ok := errors.AsType[*ch.Exception](err)
+	return ok && exception.Code == code
+}
+
+// wrap says what failed, if anything did.
+func wrap(doing string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", doing, err)
+}

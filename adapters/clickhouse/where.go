@@ -1,0 +1,81 @@
+package clickhouse
+
+import (
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+
+	ch "github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/kurirhq/kurir/domain"
+	"github.com/kurirhq/kurir/projections"
+)
+
+// where builds a WHERE clause. Values travel as parameters that the server
+// binds, so that nothing a user wrote is ever part of the SQL.
+type where struct {
+	conditions []string
+	params     []any // As the driver takes them.
+}
+
+func (w *where) String() string { return "WHERE " + strings.Join(w.conditions, " AND ") }
+
+// add takes SQL only: constants, and placeholders from the methods below.
+func (w *where) add(format string, placeholders ...any) {
+	w.conditions = append(w.conditions, fmt.Sprintf(format, placeholders...))
+}
+
+func bind[V any](w *where, sqlType string, value V) string {
+	name := fmt.Sprintf("p%d", len(w.params))
+	w.params = append(w.params, ch.Named(name, value))
+	return "{" + name + ":" + sqlType + "}"
+}
+
+func (w *where) text(s string) string { return bind(w, "String", s) }
+
+func (w *where) time(t domain.Time) string {
+	return "fromUnixTimestamp64Micro(" + bind(w, "Int64", int64(t)) + ", 'UTC')"
+}
+
+func (w *where) id(id [20]byte) string {
+	return "toFixedString(unhex(" + w.text(hex.EncodeToString(id[:])) + "), 20)"
+}
+
+// equal compares a column with a filter, unless that is empty.
+func (w *where) equal(column, filter string) {
+	if filter != "" {
+		w.add("%s = %s", column, w.text(filter))
+	}
+}
+
+func (w *where) hash(h domain.TenantHash) { w.add("tenant_hash = %s", bind(w, "UInt32", uint32(h))) }
+
+// tenant names the hash for the sake of the key, and the tenant because two may share one.
+func (w *where) tenant(t domain.TenantID) {
+	if t != "" {
+		w.hash(t.Hash())
+		w.equal("tenant_id", string(t))
+	}
+}
+
+func (w *where) during(since, until domain.Time) {
+	w.add("accepted_at >= %s AND accepted_at < %s", w.time(since), w.time(until))
+}
+
+// whereKeys finds the rows of parents by primary key.
+func whereKeys[P any](parents []P, keyOf func(P) projections.Key) *where {
+	if len(parents) == 0 {
+		return &where{conditions: []string{"false"}}
+	}
+	hashes, times := make([]uint32, len(parents)), make([]int64, len(parents))
+	for i, parent := range parents {
+		key := keyOf(parent)
+		hashes[i], times[i] = uint32(key.Tenant), int64(key.AcceptedAt)
+	}
+	w := new(where)
+	w.during(domain.Time(slices.Min(times)), domain.Time(slices.Max(times))+1) // Rules out whole parts.
+	w.add("(tenant_hash, accepted_at) IN arrayZip(%s, arrayMap(t -> fromUnixTimestamp64Micro(t, 'UTC'), %s))",
+		bind(w, "Array(UInt32)", hashes), bind(w, "Array(Int64)", times))
+	return w
+}

@@ -1,0 +1,128 @@
+-- The views that analysts query. Each shows the last version of a row, and
+-- hides what retention has passed but has not yet left the disk. A condition
+-- moved to PREWHERE would run before FINAL, and bring replaced versions back.
+--
+-- IDs are stored as bytes, and shown in Crockford's base 32 as the API shows them.
+-- +goose NO TRANSACTION
+-- +goose Up
+
+CREATE VIEW IF NOT EXISTS retention
+(
+    kept_since DateTime64(6, 'UTC') COMMENT 'History shows the events accepted since this time.'
+)
+AS SELECT subtractMicroseconds(now64(6, 'UTC'), intDiv(max(retention_ns), 1000)) AS kept_since
+FROM source FINAL
+COMMENT 'How far back history goes.';
+
+CREATE VIEW IF NOT EXISTS events
+(
+    id             String COMMENT 'The ID of the event, unique within its tenant.',
+    tenant_id      String COMMENT 'The tenant that it was published for.',
+    type           String COMMENT 'Its type, such as invoice.paid.',
+    schema_version String COMMENT 'The version of the schema that data follows.',
+    object_id      Nullable(String) COMMENT 'The object that it is about, if the producer named one.',
+    object_version Nullable(Int64) COMMENT 'The version of that object, if the producer gave one.',
+    occurred_at    DateTime64(6, 'UTC') COMMENT 'When it happened, according to the producer.',
+    accepted_at    DateTime64(6, 'UTC') COMMENT 'When Kurir accepted it. Retention counts from here, and conditions on it are fast.',
+    data           String COMMENT 'The payload, byte for byte.',
+    payload_hash   String COMMENT 'The SHA-256 of data, in hex.'
+)
+AS SELECT
+    r.id,
+    r.tenant_id,
+    r.type,
+    r.schema_version,
+    nullIf(r.object_id, '') AS object_id,
+    r.object_version,
+    r.occurred_at,
+    r.accepted_at,
+    r.data,
+    lower(hex(SHA256(r.data))) AS payload_hash
+FROM event_rows AS r FINAL
+WHERE r.accepted_at >= (SELECT kept_since FROM retention)
+SETTINGS optimize_move_to_prewhere_if_final = 0, do_not_merge_across_partitions_select_final = 1
+COMMENT 'One row for each event that was accepted.';
+
+CREATE VIEW IF NOT EXISTS deliveries
+(
+    id                      String COMMENT 'The ID of the delivery, which receivers get as webhook-id.',
+    tenant_id               String COMMENT 'The tenant of its event and its endpoint.',
+    event_id                String COMMENT 'The event that it delivers. Join to events on tenant_id too.',
+    event_type              String COMMENT 'The type of that event.',
+    endpoint_id             String COMMENT 'The endpoint that it goes to.',
+    endpoint_config_version UInt32 COMMENT 'The config version of the endpoint when the event was accepted.',
+    status                  String COMMENT 'pending, retrying, succeeded, cancelled or failed.',
+    failure_reason          Nullable(String) COMMENT 'Why it failed, such as rejected, expired or exhausted; otherwise NULL.',
+    waited_for              Nullable(String) COMMENT 'What it was waiting for, if it expired while it waited.',
+    attempt_count           UInt32 COMMENT 'How many attempts have ended.',
+    next_attempt_at         Nullable(DateTime64(6, 'UTC')) COMMENT 'When the next automatic attempt is due; NULL if there is none.',
+    expires_at              DateTime64(6, 'UTC') COMMENT 'The deadline of automatic attempts.',
+    created_at              DateTime64(6, 'UTC') COMMENT 'When its event was accepted. Retention counts from here, and conditions on it are fast.'
+)
+AS WITH 'ABCDEFGHIJKLMNOPQRSTUVWXYZ234567' AS rfc4648, '0123456789abcdefghjkmnpqrstvwxyz' AS crockford
+SELECT
+    concat('dlv_', translate(base32Encode(r.id), rfc4648, crockford)) AS id,
+    r.tenant_id,
+    r.event_id,
+    r.event_type,
+    concat('ep_', translate(base32Encode(r.endpoint_id), rfc4648, crockford)) AS endpoint_id,
+    r.endpoint_config_version,
+    r.status,
+    nullIf(r.failure_reason, '') AS failure_reason,
+    nullIf(r.waited_for, '') AS waited_for,
+    r.attempt_count,
+    nullIf(r.next_attempt_at, toDateTime64(0, 6, 'UTC')) AS next_attempt_at,
+    r.expires_at,
+    r.accepted_at AS created_at
+FROM delivery_rows AS r FINAL
+WHERE r.accepted_at >= (SELECT kept_since FROM retention)
+SETTINGS optimize_move_to_prewhere_if_final = 0, do_not_merge_across_partitions_select_final = 1
+COMMENT 'One row for each event on its way to one endpoint, as it stands now.';
+
+CREATE VIEW IF NOT EXISTS attempts
+(
+    id                      String COMMENT 'The ID of the attempt.',
+    delivery_id             String COMMENT 'The delivery that it was made for.',
+    tenant_id               String COMMENT 'The tenant of that delivery.',
+    endpoint_id             String COMMENT 'The endpoint that it was sent to.',
+    event_type              String COMMENT 'The type of the event that it carried.',
+    attempt_number          UInt32 COMMENT 'Its number within the delivery, from 1.',
+    manual                  Bool COMMENT 'Whether it was a replay.',
+    actor                   Nullable(String) COMMENT 'Who asked for it, if it was a replay.',
+    endpoint_config_version UInt32 COMMENT 'The config version of the endpoint that it used.',
+    url                     String COMMENT 'Where it was sent.',
+    started_at              DateTime64(6, 'UTC') COMMENT 'When it started.',
+    finished_at             DateTime64(6, 'UTC') COMMENT 'When it ended.',
+    http_status             Nullable(UInt16) COMMENT 'The status of the answer; NULL if none came.',
+    latency_ms              Int64 COMMENT 'How long it took, in whole milliseconds.',
+    error_class             Nullable(String) COMMENT 'How it failed, such as http_retryable or timeout; NULL for a success.',
+    error                   Nullable(String) COMMENT 'What went wrong, in words.',
+    response_digest         Nullable(String) COMMENT 'The SHA-256 of as much of the answer as was read, in hex.',
+    response_excerpt        String COMMENT 'The first 1 KiB of the answer, which may not be UTF-8.',
+    delivery_created_at     DateTime64(6, 'UTC') COMMENT 'When its event was accepted. Retention counts from here, and conditions on it are fast.'
+)
+AS WITH 'ABCDEFGHIJKLMNOPQRSTUVWXYZ234567' AS rfc4648, '0123456789abcdefghjkmnpqrstvwxyz' AS crockford
+SELECT
+    concat('att_', translate(base32Encode(r.delivery_id), rfc4648, crockford), '_', toString(r.attempt_number)) AS id,
+    concat('dlv_', translate(base32Encode(r.delivery_id), rfc4648, crockford)) AS delivery_id,
+    r.tenant_id,
+    concat('ep_', translate(base32Encode(r.endpoint_id), rfc4648, crockford)) AS endpoint_id,
+    r.event_type,
+    r.attempt_number,
+    toBool(r.actor != '') AS manual,
+    nullIf(r.actor, '') AS actor,
+    r.endpoint_config_version,
+    r.url,
+    r.started_at,
+    r.finished_at,
+    nullIf(r.http_status, 0) AS http_status,
+    intDiv(greatest(0, toUnixTimestamp64Micro(r.finished_at) - toUnixTimestamp64Micro(r.started_at)), 1000) AS latency_ms,
+    nullIf(r.error_class, '') AS error_class,
+    nullIf(r.error, '') AS error,
+    nullIf(lower(hex(r.response_digest)), '') AS response_digest,
+    r.response_excerpt,
+    r.accepted_at AS delivery_created_at
+FROM attempt_rows AS r FINAL
+WHERE r.accepted_at >= (SELECT kept_since FROM retention)
+SETTINGS optimize_move_to_prewhere_if_final = 0, do_not_merge_across_partitions_select_final = 1
+COMMENT 'One row for each HTTP request that has ended.';
