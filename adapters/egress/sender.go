@@ -1,0 +1,163 @@
+package egress
+
+import (
+	"cmp"
+	"context"
+	"crypto/x509"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/kurirhq/kurir/dispatch"
+	"github.com/kurirhq/kurir/domain"
+)
+
+const (
+	defaultConnectTimeout = 3 * time.Second
+	defaultAttemptTimeout = 10 * time.Second
+	defaultMaxIdle        = 4096 // Some 100 MB of TLS state, and well within usual descriptor limits.
+
+	// probation is how long after its first answer a connection must stay open
+	// before it is used again. Some receivers close after every answer without
+	// saying so, and a request that reaches their kernel just before the close
+	// leaves no evidence that it went unread. A connection pays this once at most.
+	probation = 50 * time.Millisecond
+
+	// maxPooledRequest keeps a rare large event from pinning its memory.
+	maxPooledRequest = 128 << 10
+)
+
+// Secrets opens endpoints' signing secrets.
+type Secrets interface {
+	Open(tenant domain.TenantID, s domain.Sealed) (string, error)
+}
+
+// SenderConfig is what a [Sender] needs. Only Guard and Secrets are required.
+type SenderConfig struct {
+	Guard          *Guard
+	Secrets        Secrets
+	ConnectTimeout time.Duration  // For DNS, TCP and TLS together; 3 s if zero.
+	AttemptTimeout time.Duration  // For the whole attempt; 10 s if zero.
+	MaxIdle        int            // Idle connections over all origins; 4,096 if zero.
+	Dial           DialFunc       // Nil for the system's.
+	Roots          *x509.CertPool // Nil for the system's.
+}
+
+// Sender signs webhooks and posts them. It is safe for concurrent use.
+type Sender struct {
+	profiles  profiles
+	connector connector
+	idle      *pool
+	timeout   time.Duration
+	probation time.Duration
+}
+
+var _ dispatch.Sender = (*Sender)(nil)
+
+// NewSender returns a sender. Close it after its last attempt.
+func NewSender(cfg SenderConfig) *Sender {
+	if cfg.Dial == nil {
+		cfg.Dial = dialTCP
+	}
+	timeout := cmp.Or(cfg.AttemptTimeout, defaultAttemptTimeout)
+	return &Sender{
+		profiles:  newProfiles(cfg.Secrets),
+		connector: connector{guard: cfg.Guard, dial: cfg.Dial, tls: newTLSConfig(cfg.Roots), timeout: cmp.Or(cfg.ConnectTimeout, defaultConnectTimeout)},
+		idle:      newPool(cmp.Or(cfg.MaxIdle, defaultMaxIdle)),
+		timeout:   timeout,
+		probation: min(probation, timeout/10), // It must leave a short attempt its time.
+	}
+}
+
+// Close closes the idle connections. Attempts in flight close theirs as they end.
+func (s *Sender) Close() { s.idle.close() }
+
+// exchange is the memory that one attempt works in.
+type exchange struct {
+	body, request []byte
+	response      response
+}
+
+var exchanges = sync.Pool{New: func() any { return new(exchange) }}
+
+func (x *exchange) release() {
+	if cap(x.request) <= maxPooledRequest {
+		exchanges.Put(x)
+	}
+}
+
+// Send makes one attempt. If ctx ends before a status has come, the outcome is [domain.Interrupted].
+func (s *Sender) Send(ctx context.Context, w dispatch.Webhook) domain.Outcome {
+	now := time.Now()
+	p, err := s.profiles.get(w.Endpoint, domain.TimeOf(now))
+	if err != nil {
+		return unanswered(err, nil)
+	}
+	x := exchanges.Get().(*exchange)
+	defer x.release()
+	x.body = w.Event.AppendEnvelope(x.body[:0])
+	x.request = appendRequest(x.request[:0], p, w, x.body, now)
+
+	if err := s.post(ctx, p.origin, x, now); err != nil {
+		if ctx.Err() != nil {
+			err = errStopped
+		}
+		return unanswered(err, p.redactor)
+	}
+	return answered(&x.response, &w.Endpoint.Config, p.redactor)
+}
+
+// post gets the request to the receiver's program at most once.
+func (s *Sender) post(ctx context.Context, o origin, x *exchange, start time.Time) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	deadline := start.Add(s.timeout)
+	if c := s.reuse(o, start); c != nil {
+		if resend, err := s.roundTrip(ctx, c, x, deadline); !resend {
+			return err
+		}
+	}
+	// Not the next idle one: it is older than the one that was found closed.
+	c, err := s.connector.connect(ctx, o, deadline)
+	if err != nil {
+		return err
+	}
+	_, err = s.roundTrip(ctx, c, x, deadline)
+	return err
+}
+
+// reuse returns a kept-alive connection that is past its probation, or nil.
+func (s *Sender) reuse(o origin, now time.Time) *conn {
+	c := s.idle.take(o)
+	if c == nil || c.answers > 1 {
+		return c
+	}
+	if end := c.idleSince.Add(s.probation); now.Before(end) && !c.survives(end) {
+		c.close()
+		return nil
+	}
+	return c
+}
+
+// roundTrip makes the exchange, then pools or closes the connection. After a
+// failure, it reports whether sending again is sure to make no duplicate.
+func (s *Sender) roundTrip(ctx context.Context, c *conn, x *exchange, deadline time.Time) (resend bool, err error) {
+	stop := context.AfterFunc(ctx, c.abort)
+	reusable := false
+	if err = c.send(x.request, deadline); !errors.Is(err, errStale) {
+		reusable, err = x.response.read(c)
+	}
+	aborted := !stop()
+
+	if reusable && !aborted && c.writeErr == nil && c.readErr == nil {
+		c.answers++
+		s.idle.put(c, time.Now())
+		return false, nil
+	}
+	defer c.close()
+	if err != nil && timedOut(c.writeErr) {
+		err = explain("sending the request", c.writeErr)
+	}
+	return err != nil && !aborted && c.undelivered(), err
+}
