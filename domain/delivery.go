@@ -44,6 +44,7 @@ type Delivery struct {
 	EventAt       Position   `cbor:"6,keyasint"` // Where the log holds the payload.
 	ConfigVersion int        `cbor:"7,keyasint"` // The endpoint's, when the event was accepted.
 	ExpiresAt     Time       `cbor:"8,keyasint"`
+	Ordered       bool       `cbor:"18,keyasint,omitempty"`
 
 	Status        DeliveryStatus `cbor:"9,keyasint"`
 	FailureReason FailureReason  `cbor:"10,keyasint,omitempty"`
@@ -62,7 +63,7 @@ func NewDelivery(e *EventAccepted, at Position, s *DeliveryScheduled) Delivery {
 	return Delivery{
 		ID: s.Delivery, Tenant: e.Tenant, Endpoint: s.Endpoint,
 		EventID: e.ID, EventType: e.Type, EventAt: at,
-		ConfigVersion: s.ConfigVersion, ExpiresAt: e.ExpiresAt,
+		ConfigVersion: s.ConfigVersion, ExpiresAt: e.ExpiresAt, Ordered: s.Ordered,
 		Status: Pending, NextAttemptAt: e.AcceptedAt,
 	}
 }

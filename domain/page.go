@@ -3,6 +3,7 @@ package domain
 import (
 	"encoding/base64"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -73,4 +74,28 @@ type Page[T Listed] struct {
 // NewPage makes a page of sorted items. An item past the limit shows that there are more.
 func NewPage[T Listed](items []T, limit int) Page[T] {
 	return Page[T]{Items: items[:min(limit, len(items))], More: len(items) > limit}
+}
+
+// Paginate returns the requested page of items that are in no order.
+func Paginate[T Listed](all []T, r PageRequest) (Page[T], error) {
+	limit, after, err := r.Parse()
+	if err != nil {
+		return Page[T]{}, err
+	}
+	type placed struct {
+		Cursor
+		item T
+	}
+	var rest []placed
+	for _, item := range all {
+		if c := item.Cursor(); after.Compare(c) < 0 {
+			rest = append(rest, placed{c, item})
+		}
+	}
+	slices.SortFunc(rest, func(a, b placed) int { return a.Compare(b.Cursor) })
+	items := make([]T, min(limit+1, len(rest)))
+	for i := range items {
+		items[i] = rest[i].item
+	}
+	return NewPage(items, limit), nil
 }

@@ -88,3 +88,12 @@ func (t *Tenant) ChangeSettings(patch TenantPatch, retention time.Duration, now 
 	}
 	return []Fact{&TenantChanged{Tenant: t.ID, At: now, Actor: actor, Settings: settings}}, nil
 }
+
+// Restate returns the fact that carries the tenant past a cut of the log.
+func (t Tenant) Restate() *TenantRestated { return &TenantRestated{t.Snapshot()} }
+
+// Snapshot returns the tenant without its endpoints, for anyone to keep.
+func (t Tenant) Snapshot() Tenant {
+	t.Endpoints = nil
+	return t
+}

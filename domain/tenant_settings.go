@@ -40,6 +40,12 @@ type TenantPatch struct {
 	PublishRate          Change[float64]
 }
 
+// Check refuses a patch that no tenant would take.
+func (p TenantPatch) Check(retention time.Duration) error {
+	_, err := p.applyTo(TenantSettings{}, retention)
+	return err
+}
+
 func (p TenantPatch) applyTo(s TenantSettings, retention time.Duration) (TenantSettings, error) {
 	err := cmp.Or(
 		p.Weight.apply(&s.Weight, 1, between("weight", 1, maxWeight)),

@@ -22,10 +22,10 @@ func (d *Delivery) Turn() (lane Lane, due Time, waiting bool) {
 	switch {
 	case d.Lease != nil || d.Settled():
 		return 0, 0, false
+	case d.Status.Open() && d.Failures == 0: // Even with a replay waiting: it keeps its place.
+		return LaneFirst, d.ID.CreatedAt(), true
 	case len(d.Replays) > 0:
 		return LaneReplay, d.ID.CreatedAt(), true
-	case d.Failures == 0:
-		return LaneFirst, d.ID.CreatedAt(), true
 	}
 	return LaneRetry, d.NextAttemptAt, true
 }

@@ -1,0 +1,51 @@
+package commands
+
+import (
+	"context"
+
+	"github.com/kurirhq/kurir/domain"
+)
+
+// CreateEndpoint registers a URL for a tenant.
+type CreateEndpoint struct {
+	TenantID       string
+	Config         domain.EndpointPatch
+	Secret         string // Minted if empty.
+	IdempotencyKey string
+}
+
+// CreateEndpoint returns the new endpoint, or the one that the same request created before.
+func (s *Service) CreateEndpoint(ctx context.Context, caller domain.Caller, cmd CreateEndpoint) (Revealed, error) {
+	tenant, err := caller.OneTenant(domain.Manage, cmd.TenantID)
+	if err != nil {
+		return Revealed{}, err
+	}
+	config, err := cmd.Config.NewConfig()
+	if err != nil {
+		return Revealed{}, err
+	}
+	secret, err := newSecret(s.cfg.Vault, tenant, cmd.Secret, cmd.IdempotencyKey, config)
+	if err != nil {
+		return Revealed{}, err
+	}
+	if err := s.cfg.Destinations.Check(ctx, config.URL); err != nil {
+		return Revealed{}, err
+	}
+	return secret.reveal(ask(ctx, s, tenant.Hash(), func(w *writer) (issued, error) {
+		t, err := w.useTenant(tenant)
+		if err != nil {
+			return issued{}, err
+		}
+		for _, ep := range t.Endpoints {
+			if before, err := ep.Recall(secret.key, w.now); before != nil || err != nil {
+				return issued{ep, before}, err
+			}
+		}
+		id := domain.NewEndpointID(tenant, w.state.Stamp(w.now), entropy())
+		created, err := t.CreateEndpoint(id, config, secret.sealed, secret.key, caller.Name)
+		if err == nil {
+			err = w.record(created)
+		}
+		return issued{w.state.Endpoint(id), secret.sealed}, err
+	}))
+}

@@ -1,0 +1,66 @@
+package commands
+
+import (
+	"context"
+	"time"
+
+	"github.com/kurirhq/kurir/domain"
+)
+
+// restatementInterval is how far past retention the log may keep a fact: a day, by default.
+func restatementInterval(retention time.Duration) time.Duration {
+	return max(retention/30, time.Second)
+}
+
+// restateIfDue repeats all that must outlive retention, so that the stream can
+// later be cut here. No other command runs meanwhile; a crash leaves a
+// restatement without an end, at which nothing is ever cut.
+func (w *writer) restateIfDue() (more bool, err error) {
+	if last, outdated := w.state.RestatedAt(); !outdated || w.now.Sub(last) < restatementInterval(w.cfg.Retention) {
+		return false, nil
+	}
+	began := &domain.RestatementBegan{At: w.state.Stamp(w.now)}
+	if err := w.record(began); err != nil {
+		return false, err
+	}
+	from := w.state.Next() - 1
+	var tenants, endpoints []domain.Fact
+	for t := range w.state.Tenants() {
+		tenants = append(tenants, t.Restate())
+		for _, ep := range t.Endpoints {
+			endpoints = append(endpoints, ep.Restate(w.now))
+		}
+	}
+	for _, fact := range append(tenants, endpoints...) {
+		if err := w.record(fact); err != nil {
+			return false, err
+		}
+	}
+	return false, w.record(&domain.RestatementEnded{From: from, At: began.At})
+}
+
+// retain cuts each stream at its latest restatement that is past retention,
+// and that history has passed. It runs beside the writers because a cut is slow.
+func (s *Service) retain(ctx context.Context) {
+	tick := time.NewTicker(min(restatementInterval(s.cfg.Retention), 10*time.Minute))
+	defer tick.Stop()
+	for {
+		select {
+		case <-tick.C:
+		case <-ctx.Done():
+			return
+		}
+		for n, p := range s.partitions {
+			projected := s.history.Checkpoint(n)
+			cut, err := submit(p, 0, func(w *writer) (domain.RestatementEnded, error) {
+				return w.state.CutPoint(w.now.Add(-s.cfg.Retention), projected), nil
+			}).wait(ctx)
+			if origin, _ := p.stream.Origin(); err == nil && cut.From > origin {
+				err = p.stream.Cut(ctx, cut)
+			}
+			if err != nil && ctx.Err() == nil {
+				s.cfg.Logger.Warn("cannot apply retention to the log; will try again", "partition", n, "error", err)
+			}
+		}
+	}
+}

@@ -1,0 +1,67 @@
+package commands
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"crypto/subtle"
+	"fmt"
+	"strings"
+
+	"github.com/fxamacker/cbor/v2"
+
+	"github.com/kurirhq/kurir/domain"
+)
+
+// Revealed is an endpoint with its secret, which only creation and rotation return.
+type Revealed struct {
+	Endpoint *domain.Endpoint
+	Secret   string
+}
+
+// issued is an endpoint, and the secret that a request gave it now or when it first came.
+type issued struct {
+	endpoint *domain.Endpoint
+	secret   domain.Sealed
+}
+
+// pendingSecret is the secret that a creation or rotation means to set.
+type pendingSecret struct {
+	vault  Vault
+	given  string // Empty if it was minted.
+	sealed domain.Sealed
+	key    domain.Idempotency
+}
+
+// newSecret seals the given secret or a minted one. request is the rest of
+// what was asked, by which a repeat is told from a reuse of the Idempotency-Key.
+func newSecret[T any](vault Vault, tenant domain.TenantID, given, idempotencyKey string, request T) (p pendingSecret, err error) {
+	p = pendingSecret{vault: vault, given: strings.TrimSpace(given)}
+	if p.key.Key, err = domain.ParseOptionalName("Idempotency-Key", idempotencyKey); err != nil {
+		return p, err
+	}
+	if p.key.Key != "" {
+		// The secret stays out of the hash, which the log would expose to guessing.
+		encoded, err := cbor.Marshal(request)
+		if err != nil {
+			return p, err
+		}
+		sum := sha256.Sum256(fmt.Append(encoded, p.given != ""))
+		p.key.Request = [16]byte(sum[:])
+	}
+	p.sealed, err = vault.Seal(tenant, cmp.Or(p.given, vault.Mint()))
+	return p, err
+}
+
+func (p pendingSecret) reveal(is issued, err error) (Revealed, error) {
+	if err != nil {
+		return Revealed{}, err
+	}
+	secret, err := p.vault.Open(is.endpoint.Tenant, is.secret)
+	if err != nil {
+		return Revealed{}, fmt.Errorf("open the secret of %s: %w", is.endpoint.ID, err)
+	}
+	if p.given != "" && subtle.ConstantTimeCompare([]byte(p.given), []byte(secret)) == 0 {
+		return Revealed{}, domain.ErrKeyReused
+	}
+	return Revealed{Endpoint: is.endpoint, Secret: secret}, nil
+}

@@ -1,0 +1,75 @@
+package commands
+
+import (
+	"github.com/kurirhq/kurir/commands/state"
+	"github.com/kurirhq/kurir/domain"
+)
+
+// Claim asks for leases on the first deliveries that are due in one of an endpoint's lanes.
+type Claim struct {
+	Endpoint domain.EndpointID
+	Lane     domain.Lane
+	Max      int
+}
+
+// Grant answers a claim.
+type Grant struct {
+	Endpoint *domain.Endpoint // Nil if it was deleted.
+	Leases   []Leased
+	Due      bool        // Whether more could start now.
+	Next     domain.Time // If not, when to ask again; zero if only a new fact can change that.
+}
+
+// Leased is a delivery whose next attempt may be sent.
+type Leased struct {
+	Delivery domain.DeliveryID
+	EventAt  domain.Position
+	Lease    *domain.Lease
+}
+
+type claim struct {
+	Claim
+	granted func(Grant)
+}
+
+// StartAttempts leases deliveries. It calls granted once the leases are
+// committed, on the writer's goroutine, so that must not block.
+func (p *Partition) StartAttempts(c Claim, granted func(Grant)) { p.inbox.addClaim(claim{c, granted}) }
+
+func (w *writer) startAttempts(c Claim) (g Grant, _ error) {
+	if g.Endpoint = w.state.Endpoint(c.Endpoint); g.Endpoint == nil {
+		return g, nil
+	}
+	if obstacle, until := g.Endpoint.Obstacle(w.now); obstacle != "" {
+		g.Next = until
+		return g, nil
+	}
+	if g.Endpoint.Health.Circuit.Open() {
+		c.Max = 1
+	}
+	queue := state.QueueID{Endpoint: c.Endpoint, Lane: c.Lane}
+	ripe := func(due domain.Time) bool { return c.Lane.Ripe(due, w.now) }
+	for overdue := 0; len(g.Leases) < c.Max && overdue < choreStep; {
+		d, err := w.state.First(queue, ripe)
+		if err != nil {
+			return g, err
+		} else if d == nil {
+			break
+		}
+		if w.now >= min(d.Deadline(), w.keptUntil(d.ID)) {
+			overdue++
+			err = w.record(w.expire(d))
+		} else {
+			started := d.Start(g.Endpoint, w.now)
+			g.Leases = append(g.Leases, Leased{Delivery: d.ID, EventAt: d.EventAt, Lease: &started.Lease})
+			err = w.record(started)
+		}
+		if err != nil {
+			return g, err
+		}
+	}
+	if next, ok := w.state.NextDue(queue); ok {
+		g.Due, g.Next = ripe(next), next
+	}
+	return g, nil
+}

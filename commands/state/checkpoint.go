@@ -1,0 +1,103 @@
+package state
+
+import (
+	"context"
+	"encoding/binary"
+
+	"github.com/kurirhq/kurir/commands/journal"
+	"github.com/kurirhq/kurir/domain"
+)
+
+const (
+	// maxEntries bounds the waiting deliveries in memory, at about 5 MB a partition.
+	maxEntries = 8192
+	// maxUnsaved bounds what a restart replays, at about a third of a second a partition.
+	maxUnsaved = 100_000
+)
+
+// Recover loads a partition's checkpoint and applies the rest of its stream.
+// If the checkpoint is missing or does not fit the stream, it starts afresh.
+func Recover(ctx context.Context, store Store, partition int, epoch string, stream *journal.Stream) (*State, error) {
+	s := &State{
+		store: store, partition: uint16(partition),
+		tenants:        map[domain.TenantID]*domain.Tenant{},
+		endpoints:      map[domain.EndpointID]*domain.Endpoint{},
+		queues:         map[QueueID]*queue{},
+		dirtyTenants:   map[domain.TenantID]struct{}{},
+		dirtyEndpoints: map[domain.EndpointID]struct{}{},
+		seen:           map[domain.EventKey]Seen{},
+		entries:        map[domain.DeliveryID]*entry{},
+		settled:        map[domain.DeliveryID]domain.Position{},
+		lines:          map[domain.Line]domain.DeliveryID{},
+	}
+	origin, _ := stream.Origin()
+	if err := s.load(epoch, origin, stream.Head()); err != nil {
+		return nil, err
+	}
+	for commit, err := range stream.Read(ctx, s.Next(), stream.Head()) {
+		for i := 0; err == nil && i < len(commit.Facts); i++ {
+			err = s.Apply(commit.Facts[i])
+		}
+		if err == nil && s.Full() {
+			err = s.Checkpoint()
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+func (s *State) load(epoch string, origin, head domain.Position) error {
+	p := &s.progress
+	if _, err := get(s, s.key(progressTable), p); err != nil {
+		return err
+	}
+	if p.Layout != layout || p.Epoch != epoch || p.Next < origin || p.Next > head {
+		*p = progress{Layout: layout, Epoch: epoch, Next: origin}
+		s.saved = origin
+		return s.store.Clear(binary.BigEndian.AppendUint16(nil, s.partition), binary.BigEndian.AppendUint16(nil, s.partition+1))
+	}
+	s.saved = p.Next
+	if err := each(s, tenantTable, func(t *domain.Tenant) { s.tenants[t.ID] = t }); err != nil {
+		return err
+	}
+	if err := each(s, endpointTable, s.putEndpoint); err != nil {
+		return err
+	}
+	if err := s.findForgetGroup(); err != nil {
+		return err
+	}
+	return s.findQueues()
+}
+
+// Full reports whether memory is at its bound, so that a checkpoint is due.
+func (s *State) Full() bool {
+	waiting := len(s.entries)
+	if q := s.queues[InFlight]; q != nil {
+		waiting -= len(q.heap)
+	}
+	return waiting >= maxEntries || s.unsaved >= maxUnsaved
+}
+
+// Checkpoint saves the state, and frees its memory. Every fact that was applied must be committed.
+func (s *State) Checkpoint() error {
+	var c changes
+	for id := range s.dirtyTenants {
+		put(&c, s.key(tenantTable, []byte(id)), s.tenants[id])
+	}
+	for id := range s.dirtyEndpoints {
+		put(&c, s.key(endpointTable, id[:]), s.endpoints[id])
+	}
+	clear(s.dirtyTenants)
+	clear(s.dirtyEndpoints)
+	s.saveSeen(&c)
+	s.saveDeliveries(&c)
+	s.saveLines(&c)
+	if s.unsaved == 0 {
+		return nil
+	}
+	put(&c, s.key(progressTable), &s.progress)
+	s.saved, s.unsaved, s.event = s.Next(), 0, nil
+	return c.writeTo(s.store)
+}

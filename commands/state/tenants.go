@@ -1,0 +1,67 @@
+package state
+
+import (
+	"bytes"
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/kurirhq/kurir/domain"
+)
+
+// Tenant returns a tenant, or nil. Only the writer may read it.
+func (s *State) Tenant(id domain.TenantID) *domain.Tenant { return s.tenants[id] }
+
+// Tenants yields every tenant, in no order. Only the writer may read them.
+func (s *State) Tenants() iter.Seq[*domain.Tenant] { return maps.Values(s.tenants) }
+
+// Endpoint returns an endpoint as it stands, or nil. It is a snapshot that anyone may keep.
+func (s *State) Endpoint(id domain.EndpointID) *domain.Endpoint { return s.endpoints[id] }
+
+func (s *State) putTenant(t domain.Tenant) {
+	if old := s.tenants[t.ID]; old != nil {
+		t.Endpoints = old.Endpoints
+	}
+	s.tenants[t.ID] = &t
+	s.dirtyTenants[t.ID] = struct{}{}
+	s.stamped(t.CreatedAt)
+}
+
+func (s *State) applyToEndpoint(f domain.EndpointFact) {
+	var ep domain.Endpoint
+	if old := s.endpoints[f.EndpointID()]; old != nil {
+		ep = *old
+	}
+	if _, deleted := f.(*domain.EndpointDeleted); deleted {
+		t := s.tenants[ep.Tenant]
+		t.Endpoints = slices.DeleteFunc(t.Endpoints, func(e *domain.Endpoint) bool { return e.ID == ep.ID })
+		delete(s.endpoints, ep.ID)
+	} else {
+		ep.Apply(f)
+		s.putEndpoint(&ep)
+	}
+	s.dirtyEndpoints[ep.ID] = struct{}{}
+}
+
+func (s *State) observe(f *domain.AttemptFinished) {
+	old := s.endpoints[f.Delivery.Endpoint]
+	if old == nil {
+		return
+	}
+	if ep := *old; ep.Observe(&f.Attempt) {
+		s.putEndpoint(new(ep))
+		s.dirtyEndpoints[ep.ID] = struct{}{}
+	}
+}
+
+func (s *State) putEndpoint(ep *domain.Endpoint) {
+	s.endpoints[ep.ID] = ep
+	s.stamped(ep.ID.CreatedAt())
+	t := s.tenants[ep.Tenant]
+	i, found := slices.BinarySearchFunc(t.Endpoints, ep, func(a, b *domain.Endpoint) int { return bytes.Compare(a.ID[:], b.ID[:]) })
+	if found {
+		t.Endpoints[i] = ep
+	} else {
+		t.Endpoints = slices.Insert(t.Endpoints, i, ep)
+	}
+}

@@ -1,0 +1,147 @@
+package dispatch
+
+import (
+	"time"
+
+	"github.com/kurirhq/kurir/commands"
+	"github.com/kurirhq/kurir/domain"
+)
+
+const (
+	// burst is how much of a rate limit can be saved up: enough to ride out a
+	// slow commit, too little for a receiver to notice.
+	burst = 100 * time.Millisecond
+
+	// promptAnswer is the longest that an attempt may take for its endpoint to count as prompt.
+	promptAnswer = time.Second
+
+	// ownFailureRest keeps Kurir from spinning on a failure of its own, such as having no file descriptor.
+	ownFailureRest = time.Second
+
+	// A hold ends up to a tenth late, but no more than this, so that endpoints that were held together do not return together.
+	maxHoldSpread = 5 * time.Second
+
+	// maxGuess bounds how many deliveries a lane is supposed to have when all that is known is "more".
+	maxGuess = 512
+)
+
+// endpoint is an endpoint, with what dispatch has learnt of it since the node started.
+type endpoint struct {
+	domain.Endpoint
+	partition *commands.Partition
+	tenant    *tenant
+	deleted   bool
+
+	lanes     [domain.Lanes]lane
+	inFlight  int     // From the claim until the result.
+	limit     float64 // On inFlight: between 1 and the config's MaxConcurrency.
+	rate      domain.Bucket
+	pace      pace
+	breaker   breaker
+	notBefore domain.Time
+	alarm     alarm
+}
+
+// lane estimates how many deliveries are due in one of an endpoint's queues.
+// Both counts only rise, so that an answer about earlier offers cannot cancel later ones.
+type lane struct {
+	endpoint *endpoint
+	id       domain.Lane
+	offered  int
+	taken    int
+	wakeAt   domain.Time // When a delivery that is not due yet will be; zero if none is known.
+	queued   [paces]bool // Whether it is in its tenant's round of that pace.
+	claiming int
+}
+
+func newEndpoint(p *commands.Partition) *endpoint {
+	ep := &endpoint{partition: p}
+	for i := range ep.lanes {
+		ep.lanes[i] = lane{endpoint: ep, id: domain.Lane(i)}
+	}
+	return ep
+}
+
+func (ep *endpoint) apply(fact domain.EndpointFact, now domain.Time, jitter func() float64) {
+	before := ep.Config
+	ep.Apply(fact)
+	switch f := fact.(type) {
+	case *domain.EndpointDeleted:
+		ep.deleted = true
+	case *domain.EndpointHeld:
+		spread := min(f.Until.Sub(f.At)/10, maxHoldSpread)
+		ep.notBefore = f.Until.Add(time.Duration(jitter() * float64(spread)))
+	case *domain.EndpointChanged, *domain.EndpointResumed, *domain.CircuitClosed:
+		// A claim that met an obstacle has written off its lane's offers.
+		for i := range ep.lanes {
+			ep.lanes[i].offered++
+		}
+	}
+	if ep.Config.URL != before.URL {
+		ep.pace, ep.breaker, ep.notBefore = slow, breaker{}, 0
+	}
+	if ep.Config.URL != before.URL || ep.Config.MaxConcurrency != before.MaxConcurrency {
+		ep.limit = float64(ep.Config.MaxConcurrency)
+	}
+	ep.rate.SetRate(ep.Config.RateLimit, burst, now)
+}
+
+// opensAt returns when the endpoint can take another attempt: now, later, or
+// zero if that hangs on something other than time.
+func (ep *endpoint) opensAt(now domain.Time) domain.Time {
+	limit := int(ep.limit)
+	if ep.Health.Circuit.Open() {
+		limit = 1
+	}
+	obstacle, until := ep.Obstacle(now)
+	if ep.deleted || obstacle == domain.WaitPause || ep.inFlight >= limit {
+		return 0
+	}
+	return max(until, ep.notBefore, ep.rate.Ready(now))
+}
+
+// learn adapts to an attempt's outcome, and returns the breaker's verdict.
+//
+// A failure takes a quarter off the limit, so nine in a row bring 32 down to
+// under 3, while one in ten leaves it near 27. A success adds one, which
+// doubles it with every round trip.
+func (ep *endpoint) learn(delivery domain.DeliveryID, a *domain.Attempt, probe bool) domain.Verdict {
+	if a.Class == domain.Interrupted {
+		ep.notBefore = max(ep.notBefore, a.FinishedAt.Add(ownFailureRest))
+	}
+	if !ep.Reflects(a) {
+		return domain.NoVerdict
+	}
+	if ep.pace = slow; a.FinishedAt.Sub(a.StartedAt) < promptAnswer {
+		ep.pace = prompt
+	}
+	verdict := ep.breaker.judge(delivery, a, probe)
+	switch {
+	case a.Succeeded():
+		ep.limit = min(ep.limit+1, float64(ep.Config.MaxConcurrency))
+	case verdict == domain.Tripped || a.HoldUntil() != 0:
+		ep.limit = 1
+	default:
+		ep.limit = max(ep.limit*3/4, 1)
+	}
+	return verdict
+}
+
+func (l *lane) ready() bool { return l.offered > l.taken }
+
+func (l *lane) wakeBy(t domain.Time) {
+	if t != 0 && (l.wakeAt == 0 || t < l.wakeAt) {
+		l.wakeAt = t
+	}
+}
+
+// correct takes in the answer to a claim that was made when offered stood as given.
+func (l *lane) correct(g commands.Grant, offered int) {
+	if !g.Due {
+		l.taken = max(l.taken, offered)
+		l.wakeBy(g.Next)
+	} else if l.offered-l.taken < min(maxGuess, l.endpoint.Config.MaxConcurrency) {
+		// A backlog that no fact announced, as after a restart: guess twice as much each time.
+		l.offered += max(1, 2*len(g.Leases))
+	}
+}
