@@ -3,6 +3,7 @@ package clickhouse
 import (
 	"context"
 	"time"
+	"unsafe"
 
 	"github.com/kurirhq/kurir/domain"
 	"github.com/kurirhq/kurir/projections"
@@ -45,7 +46,7 @@ var eventRows = table[eventRow]{name: "event_rows", block: eventBlock, columns: 
 	col("ordering_key", func(r *eventRow) string { return r.Value.OrderingKey }),
 	col("occurred_at", func(r *eventRow) time.Time { return r.Value.OccurredAt.UTC() }),
 	col("data_size", func(r *eventRow) uint32 { return uint32(len(r.Value.Data)) }),
-	col("data", func(r *eventRow) []byte { return r.Value.Data }),
+	col("data", func(r *eventRow) string { return borrow(r.Value.Data) }),
 }}
 
 var deliveryRows = table[deliveryRow]{name: "delivery_rows", block: rowBlock, columns: []column[deliveryRow]{
@@ -86,7 +87,11 @@ var attemptRows = table[attemptRow]{name: "attempt_rows", block: rowBlock, colum
 	col("http_status", func(r *attemptRow) uint16 { return uint16(r.Value.Attempt.HTTPStatus) }),
 	col("error_class", func(r *attemptRow) string { return string(r.Value.Attempt.Class) }),
 	col("error", func(r *attemptRow) string { return r.Value.Attempt.Error }),
-	col("response_digest", func(r *attemptRow) []byte { return r.Value.Attempt.Digest }),
-	col("response_excerpt", func(r *attemptRow) []byte { return r.Value.Attempt.Excerpt }),
+	col("response_digest", func(r *attemptRow) string { return borrow(r.Value.Attempt.Digest) }),
+	col("response_excerpt", func(r *attemptRow) string { return borrow(r.Value.Attempt.Excerpt) }),
 	col("retry_after_ns", func(r *attemptRow) int64 { return int64(r.Value.Attempt.RetryAfter) }),
 }}
+
+// borrow spares a copy that the driver makes of each []byte, but not of a
+// string. It is safe because a fact never changes.
+func borrow(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }

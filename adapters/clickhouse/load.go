@@ -39,7 +39,7 @@ func (s *Store) AttemptsOf(ctx context.Context, deliveries []domain.DeliveryID) 
 		ids[i] = hex.EncodeToString(id[:])
 	}
 	w := whereKeys(deliveries, projections.DeliveryKey)
-	w.add("delivery_id IN arrayMap(x -> toFixedString(unhex(x), 20), %s)", bind(w, "Array(String)", ids))
+	w.add("delivery_id IN (SELECT toFixedString(unhex(arrayJoin(%s)), 20))", bind(w, "Array(String)", ids))
 	return selectAttempts.rows(ctx, s.reads, w, "ORDER BY attempt_number")
 }
 
@@ -50,6 +50,6 @@ func whereEvents(events []projections.EventRef) *where {
 		tenants[i] = string(event.Tenant)
 	}
 	w := whereKeys(events, projections.EventRef.Key)
-	w.add("tenant_id IN %s", bind(w, "Array(String)", tenants))
+	w.add("tenant_id IN (SELECT arrayJoin(%s))", bind(w, "Array(String)", tenants))
 	return w
 }

@@ -75,7 +75,8 @@ func whereKeys[P any](parents []P, keyOf func(P) projections.Key) *where {
 	}
 	w := new(where)
 	w.during(domain.Time(slices.Min(times)), domain.Time(slices.Max(times))+1) // Rules out whole parts.
-	w.add("(tenant_hash, accepted_at) IN arrayZip(%s, arrayMap(t -> fromUnixTimestamp64Micro(t, 'UTC'), %s))",
+	// Only a subquery makes a set that the key can use: against an array, the server tries every row.
+	w.add("(tenant_hash, accepted_at) IN (SELECT h, fromUnixTimestamp64Micro(t, 'UTC') FROM system.one ARRAY JOIN %s AS h, %s AS t)",
 		bind(w, "Array(UInt32)", hashes), bind(w, "Array(Int64)", times))
 	return w
 }

@@ -4,7 +4,8 @@
 
 -- Every table is synced, merges included: a power cut must not lose rows behind
 -- a checkpoint that survives. That done, replaced parts are no safety net, and
--- would only keep expired payloads on disk (for 8 minutes, by default).
+-- would only keep expired payloads on disk (for 8 minutes, by default), so they
+-- are cleaned up within seconds.
 
 CREATE TABLE IF NOT EXISTS source
 (
@@ -63,7 +64,8 @@ PRIMARY KEY (tenant_hash, accepted_at)
 ORDER BY (tenant_hash, accepted_at, tenant_id)
 -- Reading one payload unpacks its granule, so granules are small.
 SETTINGS index_granularity = 1024, index_granularity_bytes = 2097152,
-    default_compression_codec = 'ZSTD(1)', min_bytes_for_wide_part = 67108864, old_parts_lifetime = 0,
+    default_compression_codec = 'ZSTD(1)', min_bytes_for_wide_part = 67108864,
+    old_parts_lifetime = 0, cleanup_delay_period = 1, max_cleanup_delay_period = 3, cleanup_delay_period_random_add = 0,
     fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1
 COMMENT 'Internal: query the view events instead.';
 
@@ -95,7 +97,8 @@ ENGINE = ReplacingMergeTree(version)
 PARTITION BY toYYYYMMDD(accepted_at)
 PRIMARY KEY (tenant_hash, accepted_at)
 ORDER BY (tenant_hash, accepted_at, id)
-SETTINGS default_compression_codec = 'ZSTD(1)', min_bytes_for_wide_part = 67108864, old_parts_lifetime = 0,
+SETTINGS default_compression_codec = 'ZSTD(1)', min_bytes_for_wide_part = 67108864,
+    old_parts_lifetime = 0, cleanup_delay_period = 1, max_cleanup_delay_period = 3, cleanup_delay_period_random_add = 0,
     fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1
 COMMENT 'Internal: query the view deliveries instead.';
 
@@ -127,6 +130,7 @@ ENGINE = ReplacingMergeTree(version)
 PARTITION BY toYYYYMMDD(accepted_at)
 PRIMARY KEY (tenant_hash, accepted_at)
 ORDER BY (tenant_hash, accepted_at, delivery_id, attempt_number)
-SETTINGS default_compression_codec = 'ZSTD(1)', min_bytes_for_wide_part = 67108864, old_parts_lifetime = 0,
+SETTINGS default_compression_codec = 'ZSTD(1)', min_bytes_for_wide_part = 67108864,
+    old_parts_lifetime = 0, cleanup_delay_period = 1, max_cleanup_delay_period = 3, cleanup_delay_period_random_add = 0,
     fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1
 COMMENT 'Internal: query the view attempts instead.';
