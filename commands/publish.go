@@ -13,6 +13,9 @@ import (
 // MaxBatch bounds the events of one request.
 const MaxBatch = 1000
 
+// ErrBatchTooLong refuses a whole batch.
+var ErrBatchTooLong = domain.TooLarge("events", fmt.Sprintf("has more than %d events, which is the limit; split the batch", MaxBatch))
+
 // Published is the answer for one event.
 type Published struct {
 	ID         string
@@ -36,7 +39,7 @@ func (s *Service) Publish(ctx context.Context, caller domain.Caller, drafts []do
 		return nil, err
 	}
 	if len(drafts) > MaxBatch {
-		return nil, domain.TooLarge("events", fmt.Sprintf("has %d events; the limit is %d", len(drafts), MaxBatch))
+		return nil, ErrBatchTooLong
 	}
 	answers := make([]Published, len(drafts))
 	byTenant := map[domain.TenantID][]*publication{}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -41,7 +42,7 @@ type Draft struct {
 	ObjectID      string
 	ObjectVersion *int64
 	OrderingKey   string
-	OccurredAt    *time.Time
+	OccurredAt    string
 	Data          []byte // One JSON value in valid UTF-8: whoever parsed the request has seen to that.
 }
 
@@ -57,11 +58,15 @@ func (d *Draft) Event(tenant TenantID, now Time) (Event, error) {
 	if err := cmp.Or(cmp.Or(errs[:]...), checkData(d.Data)); err != nil {
 		return Event{}, err
 	}
-	if d.OccurredAt != nil {
-		if year := d.OccurredAt.UTC().Year(); year < minYear || year > maxYear {
+	if strings.TrimSpace(d.OccurredAt) != "" {
+		occurred, err := ParseTime("occurred_at", d.OccurredAt)
+		if err != nil {
+			return Event{}, err
+		}
+		if year := occurred.UTC().Year(); year < minYear || year > maxYear {
 			return Event{}, Invalid("occurred_at", fmt.Sprintf("is in the year %d; it must be from %d to %d", year, minYear, maxYear))
 		}
-		e.OccurredAt = TimeOf(*d.OccurredAt)
+		e.OccurredAt = TimeOf(occurred)
 	}
 	e.SchemaVersion = cmp.Or(e.SchemaVersion, "1")
 	e.OrderingKey = cmp.Or(e.OrderingKey, e.ObjectID)

@@ -1,6 +1,10 @@
 package domain
 
-import "time"
+import (
+	"fmt"
+	"strings"
+	"time"
+)
 
 // Time is an instant, in microseconds since 1970. Zero means "none".
 //
@@ -22,3 +26,12 @@ func (t Time) Sub(u Time) time.Duration { return time.Duration(t-u) * time.Micro
 
 // String returns t in RFC 3339, in UTC.
 func (t Time) String() string { return t.UTC().Format(time.RFC3339Nano) }
+
+// ParseTime reads an RFC 3339 time with any offset.
+func ParseTime(field, text string) (time.Time, error) {
+	t, err := time.Parse(time.RFC3339, strings.ToUpper(strings.TrimSpace(text)))
+	if err != nil {
+		return t, Invalid(field, fmt.Sprintf("%.64q is not an RFC 3339 time; write it like 2027-01-31T09:30:00Z", text))
+	}
+	return t, nil
+}

@@ -73,3 +73,7 @@ func (a Attempt) ID() string { return a.Delivery.AttemptID(a.Number) }
 
 // Latency returns how long the attempt took. A clock that was set back makes it zero, not negative.
 func (a Attempt) Latency() time.Duration { return max(0, a.FinishedAt.Sub(a.StartedAt)) }
+
+// Own returns the attempts that had ended when the delivery was read. A later
+// query may have found more, which its status and count do not reflect.
+func (d Delivery) Own(attempts []Attempt) []Attempt { return attempts[:min(len(attempts), d.Attempts)] }

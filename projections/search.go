@@ -2,7 +2,6 @@ package projections
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"strings"
 	"time"
@@ -48,13 +47,13 @@ func parseBound(field, text string, absent domain.Time) (domain.Time, error) {
 	if text = strings.TrimSpace(text); text == "" {
 		return absent, nil
 	}
-	clean := []byte(strings.ToUpper(text))
+	clean := []byte(text)
 	if sign := len(clean) - len("+00:00"); sign > 0 && clean[sign] == ' ' {
 		clean[sign] = '+' // It was not escaped in a query string.
 	}
-	t, err := time.Parse(time.RFC3339, string(clean))
+	t, err := domain.ParseTime(field, string(clean))
 	if err != nil {
-		return 0, domain.Invalid(field, fmt.Sprintf("%.64q is not an RFC 3339 time; write it like 2027-01-31T09:30:00Z", text))
+		return 0, err
 	}
 	return domain.TimeOf(t.Add(time.Microsecond - time.Nanosecond)), nil
 }

@@ -1,0 +1,121 @@
+// Package rest is Kurir's HTTP surface: the REST API, the way in to GraphQL,
+// and health. It translates and no more; commands and queries check rights and input.
+package rest
+
+import (
+	"fmt"
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/kurirhq/kurir/commands"
+	"github.com/kurirhq/kurir/domain"
+	"github.com/kurirhq/kurir/projections"
+	"github.com/kurirhq/kurir/schema"
+)
+
+// Config is what the API serves.
+type Config struct {
+	Commands   *commands.Service
+	History    *projections.Queries
+	HistoryErr func() error // What is wrong with history, if anything.
+	GraphQL    func(http.ResponseWriter, *http.Request, domain.Caller)
+	AdminKey   string
+	Logger     *slog.Logger
+}
+
+type api struct {
+	Config
+	keys   keyring
+	bodies *semaphore.Weighted
+	mux    *http.ServeMux
+}
+
+type route struct {
+	pattern string
+	params  []string // The query parameters that it takes.
+	serve   func(*api, *call) error
+}
+
+func paged(params ...string) []string { return append(params, "limit", "cursor") }
+
+var routes = []route{
+	{"POST /v1/events", nil, (*api).publish},
+	{"POST /v1/events/batch", nil, (*api).publishBatch},
+	{"GET /v1/events", paged("tenant_id", "type", "object_id", "since", "until"), (*api).listEvents},
+	{"GET /v1/events/{id}", []string{"tenant_id"}, (*api).getEvent},
+
+	{"POST /v1/webhook-endpoints", nil, (*api).createEndpoint},
+	{"GET /v1/webhook-endpoints", paged("tenant_id", "external_id"), (*api).listEndpoints},
+	{"GET /v1/webhook-endpoints/{id}", nil, (*api).getEndpoint},
+	{"PATCH /v1/webhook-endpoints/{id}", nil, (*api).changeEndpoint},
+	{"DELETE /v1/webhook-endpoints/{id}", nil, (*api).deleteEndpoint},
+	{"POST /v1/webhook-endpoints/{id}/rotate-secret", nil, (*api).rotateSecret},
+	{"POST /v1/webhook-endpoints/{id}/retire-secret", nil, endpointAction((*commands.Service).RetireSecret)},
+	{"POST /v1/webhook-endpoints/{id}/pause", nil, endpointAction((*commands.Service).PauseEndpoint)},
+	{"POST /v1/webhook-endpoints/{id}/resume", nil, endpointAction((*commands.Service).ResumeEndpoint)},
+
+	{"GET /v1/webhook-deliveries", paged("tenant_id", "endpoint_id", "event_id", "event_type", "status", "since", "until"), (*api).listDeliveries},
+	{"GET /v1/webhook-deliveries/{id}", nil, (*api).getDelivery},
+	{"POST /v1/webhook-deliveries/{id}/replay", nil, (*api).replayDelivery},
+
+	{"GET /v1/tenants", paged(), (*api).listTenants},
+	{"GET /v1/tenants/{id}", nil, (*api).getTenant},
+	{"PATCH /v1/tenants/{id}", nil, (*api).changeTenant},
+
+	{"POST /graphql", nil, (*api).graphQL},
+}
+
+// NewHandler returns the handler of everything that Kurir listens for.
+func NewHandler(cfg Config) http.Handler {
+	a := &api{Config: cfg, keys: newKeyring(cfg.AdminKey), bodies: semaphore.NewWeighted(maxBodies), mux: http.NewServeMux()}
+	for _, rt := range routes {
+		a.mux.HandleFunc(rt.pattern, func(w http.ResponseWriter, r *http.Request) {
+			if err := a.serve(rt, w, r); err != nil {
+				writeProblem(w, a.problem(r, err))
+			}
+		})
+	}
+	a.mux.HandleFunc("GET /healthz", a.healthz)
+	a.mux.HandleFunc("GET /readyz", a.readyz)
+	a.mux.HandleFunc("GET /openapi.yaml", func(w http.ResponseWriter, _ *http.Request) {
+		write(w, http.StatusOK, "application/yaml", schema.OpenAPI)
+	})
+	a.mux.HandleFunc("/", a.noRoute)
+	return a.mux
+}
+
+func (a *api) serve(rt route, w http.ResponseWriter, r *http.Request) (err error) {
+	c := &call{w: w, r: r, bodies: a.bodies}
+	defer c.release()
+	if c.caller, err = a.keys.authenticate(r.Header.Get("Authorization")); err != nil {
+		return err
+	}
+	if c.query, err = parseQuery(r.URL.RawQuery, rt.params); err != nil {
+		return err
+	}
+	return rt.serve(a, c)
+}
+
+func (a *api) graphQL(c *call) error {
+	a.GraphQL(c.w, c.r, c.caller)
+	return nil
+}
+
+// noRoute answers as the mux would, but with a problem.
+func (a *api) noRoute(w http.ResponseWriter, r *http.Request) {
+	var allowed []string
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPatch, http.MethodDelete} {
+		if _, pattern := a.mux.Handler(&http.Request{Method: method, URL: r.URL}); pattern != "/" {
+			allowed = append(allowed, method)
+		}
+	}
+	if len(allowed) == 0 {
+		writeProblem(w, newProblem(http.StatusNotFound, "not_found", fmt.Sprintf("there is no route %.255q; /openapi.yaml lists them", r.URL.Path)))
+		return
+	}
+	w.Header().Set("Allow", strings.Join(allowed, ", "))
+	writeProblem(w, newProblem(http.StatusMethodNotAllowed, "method_not_allowed", "this route takes "+strings.Join(allowed, " or ")))
+}

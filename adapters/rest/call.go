@@ -1,0 +1,137 @@
+package rest
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/kurirhq/kurir/domain"
+)
+
+const (
+	maxBody      = 1 << 20 // The largest event, with room for its envelope and white space.
+	maxBatchBody = 16 << 20
+
+	// Large bodies wait their turn once this much of them is in memory. Small
+	// ones never do, so that a flood of batches cannot hold up other publishers.
+	maxBodies = 64 << 20
+	smallBody = 64 << 10
+)
+
+// call is an authenticated request.
+type call struct {
+	w      http.ResponseWriter
+	r      *http.Request
+	caller domain.Caller
+	query  map[string]string
+
+	bodies *semaphore.Weighted
+	held   int64
+}
+
+func (c *call) ctx() context.Context { return c.r.Context() }
+
+func (c *call) id() string { return c.r.PathValue("id") }
+
+func (c *call) release() {
+	if c.held > 0 {
+		c.bodies.Release(c.held)
+	}
+}
+
+// body reads the request's body, whatever its content type says: curl's default is a form's.
+func (c *call) body(limit int64) ([]byte, error) {
+	if c.r.ContentLength > limit {
+		return nil, bodyTooLarge(limit)
+	}
+	if c.r.ContentLength > smallBody {
+		if err := c.hold(c.r.ContentLength); err != nil {
+			return nil, err
+		}
+	}
+	buf := bytes.NewBuffer(make([]byte, 0, max(c.r.ContentLength, 0)+bytes.MinRead))
+	body := http.MaxBytesReader(c.w, c.r.Body, limit)
+	_, err := buf.ReadFrom(io.LimitReader(body, max(c.held, smallBody)+1))
+	if err == nil && c.held == 0 && buf.Len() > smallBody { // It came without a length, and is large.
+		if err := c.hold(limit); err != nil {
+			return nil, err
+		}
+		_, err = buf.ReadFrom(body)
+	}
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return nil, bodyTooLarge(limit)
+	} else if err != nil {
+		return nil, malformed("the body did not arrive whole: " + err.Error())
+	}
+	return buf.Bytes(), nil
+}
+
+func (c *call) hold(n int64) error {
+	err := c.bodies.Acquire(c.ctx(), n)
+	if err == nil {
+		c.held = n
+	}
+	return err
+}
+
+func bodyTooLarge(limit int64) error {
+	return domain.TooLarge("", fmt.Sprintf("the body is over %d MiB, which is the limit here; an event's data can be 512 KiB", limit>>20))
+}
+
+// decode reads a body that is one JSON object. No body is an empty object.
+func (c *call) decode(into fields) error {
+	body, err := c.body(maxBody)
+	if err != nil || len(bytes.TrimSpace(body)) == 0 {
+		return err
+	}
+	return decodeBody(body, into)
+}
+
+func (c *call) page() (domain.PageRequest, error) {
+	page := domain.PageRequest{Cursor: c.query["cursor"]}
+	if text, given := c.query["limit"]; given {
+		limit, err := strconv.Atoi(text)
+		if err != nil {
+			return page, domain.Invalid("limit", fmt.Sprintf("must be a whole number from 1 to %d", domain.MaxPageSize))
+		}
+		page.Limit = &limit
+	}
+	return page, nil
+}
+
+// parseQuery returns the parameters that have a value.
+func parseQuery(raw string, known []string) (map[string]string, error) {
+	if raw == "" {
+		return nil, nil
+	}
+	values, err := url.ParseQuery(raw)
+	if err != nil {
+		return nil, domain.Invalid("", "the query string cannot be read: "+err.Error())
+	}
+	query := map[string]string{}
+	for _, given := range slices.Sorted(maps.Keys(values)) {
+		name := strings.ToLower(strings.TrimSpace(given))
+		if !slices.Contains(known, name) {
+			return nil, unknown("parameter", given, known)
+		}
+		for _, value := range values[given] {
+			value = strings.TrimSpace(value)
+			if earlier, repeated := query[name]; repeated && value != "" && value != earlier {
+				return nil, domain.Invalid(name, "is given more than once, and takes one value")
+			} else if value != "" {
+				query[name] = value
+			}
+		}
+	}
+	return query, nil
+}

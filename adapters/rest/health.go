@@ -1,0 +1,26 @@
+package rest
+
+import "net/http"
+
+func (a *api) healthz(w http.ResponseWriter, _ *http.Request) {
+	write(w, http.StatusOK, contentJSON, []byte(`{"alive":true}`))
+}
+
+type readiness struct {
+	Ready      bool   `json:"ready"`
+	Publishing string `json:"publishing"`
+	History    string `json:"history"`
+}
+
+// readyz needs no key, so it says what is wrong and leaves the details, which name hosts and paths, to the log.
+func (a *api) readyz(w http.ResponseWriter, _ *http.Request) {
+	status, r := http.StatusOK, readiness{Ready: true, Publishing: "ok", History: "ok"}
+	if a.Commands.Err() != nil {
+		status, r.Ready, r.Publishing = http.StatusServiceUnavailable, false, "unavailable: the log takes no appends"
+		w.Header().Set("Retry-After", "1")
+	}
+	if a.HistoryErr() != nil {
+		r.History = "unavailable: ClickHouse cannot be used; history will catch up when it can"
+	}
+	write(w, status, contentJSON, marshal(r))
+}

@@ -1,0 +1,102 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/netip"
+	"strings"
+	"time"
+
+	"github.com/kurirhq/kurir/domain"
+)
+
+const (
+	defaultPartitions = 16
+	maxPartitions     = 1024 // Each has a writer, buffers and subscribers of its own.
+)
+
+type serveCommand struct {
+	Data    string `default:"./kurir-data" help:"Folder for all that this node stores." placeholder:"DIR"`
+	Listen  string `default:"127.0.0.1:8080" help:"Address of the API."`
+	TLSCert string `and:"tls" help:"Certificate for HTTPS; reloaded when it changes." placeholder:"FILE"`
+	TLSKey  string `and:"tls" help:"Its private key." placeholder:"FILE"`
+
+	AdminKey       string `xor:"admin" help:"Key that may do everything (default: made at first start, kept in --data)." placeholder:"KEY"`
+	AdminKeyFile   string `xor:"admin" help:"File that holds it." placeholder:"FILE"`
+	MasterKey      string `xor:"master" help:"Key that encrypts signing secrets (default: made at first start, kept in --data)." placeholder:"KEY"`
+	MasterKeyFile  string `xor:"master" help:"File that holds it." placeholder:"FILE"`
+	ClickHouse     string `name:"clickhouse" xor:"clickhouse" help:"Connection string of a ClickHouse server (default: the embedded engine)." placeholder:"DSN"`
+	ClickHouseFile string `name:"clickhouse-file" xor:"clickhouse" help:"File that holds it." placeholder:"FILE"`
+
+	EgressAllow    []network     `help:"Networks that endpoints may be in although not public, on any port and over plain HTTP too." placeholder:"CIDR"`
+	EgressPorts    []uint16      `help:"HTTPS ports that public endpoints may use beside 443 and 8443." placeholder:"PORT"`
+	ConnectTimeout time.Duration `default:"3s" help:"Limit on connecting: DNS, TCP and TLS."`
+	AttemptTimeout time.Duration `default:"10s" help:"Limit on a whole attempt."`
+	MaxInFlight    int           `default:"8192" help:"Attempts in flight on this node; lowered to what its file descriptors allow."`
+
+	RetryBase        time.Duration `default:"5s" help:"The delay after failure n is uniform in [0, min(max, base × 2^(n-1))]."`
+	RetryMaxDelay    time.Duration `default:"2h" help:"The max in that formula."`
+	RetryDeadline    time.Duration `default:"24h" help:"How long after acceptance a delivery is retried."`
+	RetryMaxAttempts int           `default:"100" help:"How many automatic attempts a delivery gets."`
+	CircuitCooldown  time.Duration `default:"30s" help:"Wait before an open circuit's first probe."`
+
+	Retention  time.Duration `default:"720h" help:"How long history is kept, duplicates are detected and deliveries can be replayed."`
+	Partitions *int          `help:"Count of partitions, fixed when the store is created (default: 16)." placeholder:"N"`
+
+	LogLevel   slog.Level `default:"info" help:"debug, info, warn or error."`
+	CPUProfile string     `help:"Write a CPU profile of the whole run." placeholder:"FILE"`
+}
+
+// Validate is called by kong once the flags are parsed.
+func (c *serveCommand) Validate() error {
+	for _, flag := range []struct {
+		name  string
+		value time.Duration
+	}{
+		{"connect-timeout", c.ConnectTimeout}, {"attempt-timeout", c.AttemptTimeout},
+		{"retry-base", c.RetryBase}, {"retry-max-delay", c.RetryMaxDelay}, {"retry-deadline", c.RetryDeadline},
+		{"circuit-cooldown", c.CircuitCooldown},
+	} {
+		if flag.value < time.Millisecond {
+			return fmt.Errorf("--%s must be at least 1ms", flag.name)
+		}
+	}
+	switch {
+	case c.Retention <= c.RetryDeadline:
+		return fmt.Errorf("--retention (%s) must be longer than --retry-deadline (%s), or an event could be gone before its last attempt", c.Retention, c.RetryDeadline)
+	case c.RetryMaxAttempts < 1:
+		return errors.New("--retry-max-attempts must be at least 1")
+	case c.MaxInFlight < 1:
+		return errors.New("--max-in-flight must be at least 1")
+	case c.Partitions != nil && (*c.Partitions < 1 || *c.Partitions > maxPartitions):
+		return fmt.Errorf("--partitions must be from 1 to %d", maxPartitions)
+	}
+	return nil
+}
+
+func (c *serveCommand) retryPolicy() domain.RetryPolicy {
+	return domain.RetryPolicy{Base: c.RetryBase, MaxDelay: c.RetryMaxDelay, Deadline: c.RetryDeadline, MaxAttempts: c.RetryMaxAttempts}
+}
+
+func (c *serveCommand) allowedNetworks() (prefixes []netip.Prefix) {
+	for _, n := range c.EgressAllow {
+		prefixes = append(prefixes, netip.Prefix(n))
+	}
+	return prefixes
+}
+
+// network is a CIDR, or an address by itself.
+type network netip.Prefix
+
+func (n *network) UnmarshalText(text []byte) error {
+	s := strings.TrimSpace(string(text))
+	prefix, err := netip.ParsePrefix(s)
+	if addr, addrErr := netip.ParseAddr(s); addrErr == nil {
+		prefix = netip.PrefixFrom(addr, addr.BitLen())
+	} else if err != nil {
+		return fmt.Errorf("%q is not a network; write it like 10.0.0.0/8", s)
+	}
+	*n = network(prefix.Masked())
+	return nil
+}

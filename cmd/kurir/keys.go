@@ -1,0 +1,49 @@
+package main
+
+import (
+	"crypto/rand"
+	"fmt"
+	"log/slog"
+	"strings"
+
+	"github.com/kurirhq/kurir/adapters/datadir"
+	"github.com/kurirhq/kurir/adapters/vault"
+)
+
+// secretFlag returns a flag's value, or else what its -file form holds.
+func secretFlag(value, file string) (string, error) {
+	if file != "" {
+		return datadir.ReadSecret(file)
+	}
+	return strings.TrimSpace(value), nil
+}
+
+// key returns the key that flags give, or else the one in the data folder, which it makes if need be.
+func key(dir *datadir.Dir, name, value, file string, mint func() string, logger *slog.Logger) (string, error) {
+	if given, err := secretFlag(value, file); given != "" || err != nil {
+		return given, err
+	}
+	if !dir.Has(name) {
+		if err := dir.Write(name, mint()); err != nil {
+			return "", fmt.Errorf("keep the new %s: %w", name, err)
+		}
+		logger.Info("made a key", "file", dir.Path(name))
+	}
+	return datadir.ReadSecret(dir.Path(name))
+}
+
+func (c *serveCommand) adminKey(dir *datadir.Dir, logger *slog.Logger) (string, error) {
+	return key(dir, datadir.AdminKey, c.AdminKey, c.AdminKeyFile, func() string { return "kurir_" + rand.Text() }, logger)
+}
+
+func (c *serveCommand) openVault(dir *datadir.Dir, logger *slog.Logger) (*vault.Vault, error) {
+	// A new key could open none of the store's secrets, and would hide that the right one is missing.
+	if c.MasterKey == "" && c.MasterKeyFile == "" && dir.Has(datadir.Log) && !dir.Has(datadir.MasterKey) {
+		return nil, fmt.Errorf("this store needs its master key: pass --master-key or --master-key-file, or restore %s", dir.Path(datadir.MasterKey))
+	}
+	master, err := key(dir, datadir.MasterKey, c.MasterKey, c.MasterKeyFile, vault.NewKey, logger)
+	if err != nil {
+		return nil, err
+	}
+	return vault.New(master)
+}

@@ -1,0 +1,36 @@
+// Command kurir sends a product's webhooks.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/kurirhq/kurir/adapters/engine"
+	"github.com/kurirhq/kurir/cmd/kurir/bench"
+	"github.com/kurirhq/kurir/cmd/kurir/demo"
+)
+
+type cli struct {
+	Serve serveCommand  `cmd:"" help:"Run Kurir."`
+	Demo  demo.Command  `cmd:"" help:"Run a throwaway Kurir with tenants, receivers and traffic."`
+	Bench bench.Command `cmd:"" help:"Measure Kurir on this machine."`
+}
+
+func main() {
+	engine.RunIfChild()
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
+
+	command := kong.Parse(new(cli),
+		kong.Name("kurir"),
+		kong.Description("Kurir sends a product's webhooks: signed, retried, fair between tenants, and on record."),
+		kong.DefaultEnvars("KURIR"),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+	)
+	command.FatalIfErrorf(command.Run())
+}

@@ -1,0 +1,130 @@
+package main
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/kurirhq/kurir/adapters/datadir"
+	"github.com/kurirhq/kurir/adapters/rest"
+)
+
+// stopMargin is how much longer than an attempt a shutdown waits for requests and attempts.
+const stopMargin = 5 * time.Second
+
+// Run serves until ctx ends, or a part fails for good.
+func (c *serveCommand) Run(ctx context.Context) (err error) {
+	logger := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: c.LogLevel}))
+	dir, err := datadir.Open(c.Data)
+	if err != nil {
+		return err
+	}
+	n := &node{flags: c, dir: dir, logger: logger, closers: []func() error{dir.Close}}
+	defer func() { err = errors.Join(err, n.close()) }()
+
+	if c.CPUProfile != "" {
+		stop, err := startCPUProfile(c.CPUProfile)
+		if err != nil {
+			return err
+		}
+		n.closers = append(n.closers, stop)
+	}
+	// First, so that a port in use is reported before a long recovery or download.
+	listener, url, err := c.listen(ctx, logger)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	if err := n.open(ctx); ctx.Err() != nil {
+		return nil //nolint:nilerr // Being told to stop while starting is no failure.
+	} else if err != nil {
+		return err
+	}
+	if err := dir.Write(datadir.URL, url); err != nil {
+		return err
+	}
+	logger.Info("Kurir is ready", "url", url, "data", c.Data)
+	return n.run(ctx, listener)
+}
+
+func (c *serveCommand) listen(ctx context.Context, logger *slog.Logger) (_ net.Listener, url string, err error) {
+	var secure *tls.Config
+	if c.TLSCert != "" {
+		if secure, err = rest.TLSConfig(c.TLSCert, c.TLSKey, logger); err != nil {
+			return nil, "", err
+		}
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Listen)
+	if err != nil {
+		return nil, "", fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	if secure != nil {
+		return tls.NewListener(listener, secure), "https://" + listener.Addr().String(), nil
+	}
+	return listener, "http://" + listener.Addr().String(), nil
+}
+
+// run stops the parts in the order that work flows through them, so that each
+// can finish what the one before handed it.
+func (n *node) run(ctx context.Context, listener net.Listener) error {
+	server := &http.Server{
+		Handler:           n.handler,
+		ErrorLog:          slog.NewLogLogger(n.logger.Handler(), slog.LevelWarn),
+		MaxHeaderBytes:    64 << 10,
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       time.Minute,     // The largest batch at about 2 Mbit/s.
+		WriteTimeout:      5 * time.Minute, // Deleting an endpoint waits until its backlog is cancelled.
+		IdleTimeout:       2 * time.Minute, // Longer than clients and proxies keep a connection, so that they close first.
+	}
+	parts, healthy := errgroup.WithContext(context.WithoutCancel(ctx))
+	start := func(run func(context.Context) error) (stop func()) {
+		ctx, cancel := context.WithCancel(healthy)
+		done := make(chan struct{})
+		parts.Go(func() error {
+			defer close(done)
+			return run(ctx)
+		})
+		return func() {
+			cancel()
+			<-done
+		}
+	}
+	stopHistory := start(func(ctx context.Context) error {
+		n.projector.Run(ctx)
+		return nil
+	})
+	stopWriters := start(n.service.Run)
+	stopDispatch := start(n.dispatcher.Run)
+	parts.Go(func() error {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			return err
+		}
+		return nil
+	})
+
+	select {
+	case <-ctx.Done():
+	case <-healthy.Done():
+	}
+	n.logger.Info("stopping: letting requests and attempts finish")
+	patience, cancel := context.WithTimeout(healthy, n.flags.AttemptTimeout+stopMargin)
+	defer cancel()
+	var draining errgroup.Group
+	draining.Go(func() error { return errors.Join(server.Shutdown(patience), server.Close()) })
+	draining.Go(func() error { return n.dispatcher.Drain(patience) })
+	if err := draining.Wait(); err != nil {
+		n.logger.Warn("some work did not finish; its attempts will be made again", "cause", err)
+	}
+	stopDispatch()
+	stopWriters()
+	stopHistory()
+	return parts.Wait()
+}
