@@ -1,0 +1,96 @@
+package graph
+
+import (
+	"context"
+
+	"github.com/kurirhq/kurir/commands"
+	"github.com/kurirhq/kurir/domain"
+	"github.com/kurirhq/kurir/graph/generated"
+	"github.com/kurirhq/kurir/projections"
+)
+
+type mutations struct{ backend }
+
+func (m mutations) ReplayDelivery(ctx context.Context, id string) (*generated.Delivery, error) {
+	d, err := m.service.ReplayDelivery(ctx, callerOf(ctx), id)
+	if err != nil {
+		return nil, err
+	}
+	return showDelivery(projections.Delivery{Delivery: *d}), nil
+}
+
+func (m mutations) CreateEndpoint(ctx context.Context, in generated.CreateEndpointInput, idempotencyKey *string) (*generated.EndpointWithSecret, error) {
+	return revealedResult(m.service.CreateEndpoint(ctx, callerOf(ctx), commands.CreateEndpoint{
+		TenantID: orZero(in.TenantID),
+		Config: domain.EndpointPatch{
+			URL:            domain.To(in.URL),
+			EventTypes:     domain.To(in.EventTypes),
+			ExternalID:     given(in.ExternalID),
+			Description:    given(in.Description),
+			MaxConcurrency: given(in.MaxConcurrency),
+			RateLimit:      given(in.RateLimit),
+			RetryStatuses:  given(listOrNil(in.RetryStatuses)),
+			Ordered:        given(in.Ordered),
+		},
+		Secret:         orZero(in.Secret),
+		IdempotencyKey: orZero(idempotencyKey),
+	}))
+}
+
+func (m mutations) UpdateEndpoint(ctx context.Context, id string, in generated.UpdateEndpointInput, ifVersion *int) (*generated.Endpoint, error) {
+	if ifVersion != nil && *ifVersion < 1 { // To the command, zero would match any version.
+		return nil, domain.Invalid("if_version", "must be 1 or more")
+	}
+	return endpointResult(m.service.ChangeEndpoint(ctx, callerOf(ctx), commands.ChangeEndpoint{
+		EndpointID: id,
+		Patch: domain.EndpointPatch{
+			URL:            change(in.URL),
+			EventTypes:     listChange(in.EventTypes),
+			ExternalID:     change(in.ExternalID),
+			Description:    change(in.Description),
+			MaxConcurrency: change(in.MaxConcurrency),
+			RateLimit:      change(in.RateLimit),
+			RetryStatuses:  listChange(in.RetryStatuses),
+			Ordered:        change(in.Ordered),
+		},
+		IfVersion: orZero(ifVersion),
+	}))
+}
+
+func (m mutations) DeleteEndpoint(ctx context.Context, id string) (*string, error) {
+	if err := m.service.DeleteEndpoint(ctx, callerOf(ctx), id); err != nil {
+		return nil, err
+	}
+	return &id, nil
+}
+
+func (m mutations) RotateSecret(ctx context.Context, id string, overlapSeconds *int, secret, idempotencyKey *string) (*generated.EndpointWithSecret, error) {
+	return revealedResult(m.service.RotateSecret(ctx, callerOf(ctx), commands.RotateSecret{
+		EndpointID:     id,
+		OverlapSeconds: overlapSeconds,
+		Secret:         orZero(secret),
+		IdempotencyKey: orZero(idempotencyKey),
+	}))
+}
+
+func (m mutations) RetireSecret(ctx context.Context, id string) (*generated.Endpoint, error) {
+	return endpointResult(m.service.RetireSecret(ctx, callerOf(ctx), id))
+}
+
+func (m mutations) PauseEndpoint(ctx context.Context, id string) (*generated.Endpoint, error) {
+	return endpointResult(m.service.PauseEndpoint(ctx, callerOf(ctx), id))
+}
+
+func (m mutations) ResumeEndpoint(ctx context.Context, id string) (*generated.Endpoint, error) {
+	return endpointResult(m.service.ResumeEndpoint(ctx, callerOf(ctx), id))
+}
+
+func (m mutations) UpdateTenant(ctx context.Context, id string, in generated.UpdateTenantInput) (*generated.Tenant, error) {
+	return tenantResult(m.service.ChangeTenant(ctx, callerOf(ctx), id, domain.TenantPatch{
+		Weight:               change(in.Weight),
+		MaxInFlight:          change(in.MaxInFlight),
+		RetryBudget:          change(in.RetryBudget),
+		RetryDeadlineSeconds: change(in.RetryDeadlineSeconds),
+		PublishRate:          change(in.PublishRate),
+	}))
+}
