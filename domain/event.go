@@ -121,10 +121,15 @@ func (e *Event) CheckRepeat(again *Event) error {
 	return nil
 }
 
-// AppendEnvelope appends the body that receivers get. It is spliced, not
-// marshalled, so that Data stays the producer's bytes. Every string in it is
-// printable ASCII, which Go and JSON quote alike.
-func (e *Event) AppendEnvelope(b []byte) []byte {
+// Envelope is the body that receivers get, in three pieces. The second is the
+// event's Data itself: the producer's bytes, which a wide fan-out need not copy.
+type Envelope [3][]byte
+
+var envelopeEnd = []byte("}")
+
+// Envelope returns the event's envelope, with its first piece appended to b.
+// Every string in that is printable ASCII, which Go and JSON quote alike.
+func (e *Event) Envelope(b []byte) Envelope {
 	b = strconv.AppendQuote(append(b, `{"id":`...), e.ID)
 	b = strconv.AppendQuote(append(b, `,"type":`...), e.Type)
 	b = strconv.AppendQuote(append(b, `,"schema_version":`...), e.SchemaVersion)
@@ -135,5 +140,13 @@ func (e *Event) AppendEnvelope(b []byte) []byte {
 	if e.ObjectVersion != nil {
 		b = strconv.AppendInt(append(b, `,"object_version":`...), *e.ObjectVersion, 10)
 	}
-	return append(append(append(b, `,"data":`...), e.Data...), '}')
+	return Envelope{append(b, `,"data":`...), e.Data, envelopeEnd}
+}
+
+// Len returns the length of the body.
+func (e Envelope) Len() int { return len(e[0]) + len(e[1]) + len(e[2]) }
+
+// Append appends the body.
+func (e Envelope) Append(b []byte) []byte {
+	return append(append(append(b, e[0]...), e[1]...), e[2]...)
 }

@@ -10,15 +10,17 @@ import (
 )
 
 // AppendSignature appends "v1,BASE64", the HMAC-SHA256 of "ID.TIMESTAMP.BODY".
-// The timestamp is in Unix seconds.
-func (s Secret) AppendSignature(dst []byte, id string, timestamp int64, body []byte) []byte {
+// The timestamp is in Unix seconds. The body may come in pieces.
+func (s Secret) AppendSignature(dst []byte, id string, timestamp int64, body ...[]byte) []byte {
 	w := s.signers.get()
 	defer s.signers.put(w)
 
 	w.scratch = append(append(w.scratch[:0], id...), '.')
 	w.scratch = append(strconv.AppendInt(w.scratch, timestamp, 10), '.')
 	w.mac.Write(w.scratch)
-	w.mac.Write(body)
+	for _, piece := range body {
+		w.mac.Write(piece)
+	}
 	w.scratch = w.mac.Sum(w.scratch[:0])
 	return base64.StdEncoding.AppendEncode(append(dst, "v1,"...), w.scratch)
 }

@@ -26,8 +26,8 @@ type conn struct {
 	links     links
 
 	// The exchange in progress.
-	request  []byte // Nil once written.
-	heard    bool   // Whether any byte of an answer has come.
+	request  *request // Nil once written.
+	heard    bool     // Whether any byte of an answer has come.
 	readErr  error
 	writeErr error
 
@@ -59,7 +59,7 @@ func (c *conn) survives(until time.Time) bool {
 // send writes a request, and waits until there is something to read. After
 // any error but errStale there may still be an answer: a receiver can refuse
 // a large request without reading it all.
-func (c *conn) send(request []byte, deadline time.Time) error {
+func (c *conn) send(request *request, deadline time.Time) error {
 	c.request, c.heard, c.readErr, c.writeErr = request, false, nil, nil
 	err := c.stream.SetDeadline(deadline)
 	if err == nil {
@@ -88,7 +88,11 @@ func (c *conn) probeAndWrite(fd uintptr) (done bool) {
 		c.writeErr = errStale
 		return true
 	}
-	_, c.writeErr = c.stream.Write(request)
+	for _, piece := range request {
+		if len(piece) > 0 && c.writeErr == nil {
+			_, c.writeErr = c.stream.Write(piece)
+		}
+	}
 	// A new connection was not probed, so input may be there with no wake-up to come.
 	return c.writeErr != nil || c.answers == 0
 }

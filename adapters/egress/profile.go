@@ -2,6 +2,7 @@ package egress
 
 import (
 	"bytes"
+	"sync/atomic"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -12,7 +13,7 @@ import (
 // maxProfiles bounds the cache at some 50 MB. A miss costs microseconds, and no I/O.
 const maxProfiles = 1 << 15
 
-// profile is what all attempts to an endpoint have in common. It never changes.
+// profile is what all attempts to an endpoint have in common.
 type profile struct {
 	// What it was made from.
 	url            string
@@ -22,6 +23,8 @@ type profile struct {
 	preamble string            // The request line and the constant headers.
 	signers  []receiver.Secret // The old one last.
 	redactor redactor
+
+	keepsAlive atomic.Bool // Whether the receiver has answered twice on one connection.
 }
 
 // profiles spares attempts the parsing of a URL and the opening of secrets.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/kurirhq/kurir/dispatch"
+	"github.com/kurirhq/kurir/domain"
 )
 
 // preamble returns the start of every request to a destination.
@@ -12,13 +13,13 @@ func preamble(d destination) string {
 	return "POST " + d.target + " HTTP/1.1\r\nhost: " + d.authority() + "\r\nuser-agent: Kurir\r\ncontent-type: application/json"
 }
 
-// appendRequest appends the whole signed request, so that it leaves in one write.
+// appendHead appends all of a signed request but its body.
 // No value needs escaping: the domain admits only printable ASCII in them.
-func appendRequest(b []byte, p *profile, w dispatch.Webhook, body []byte, now time.Time) []byte {
+func appendHead(b []byte, p *profile, w dispatch.Webhook, body *domain.Envelope, now time.Time) []byte {
 	id, timestamp := w.Delivery.String(), now.Unix()
 
 	b = append(b, p.preamble...)
-	b = strconv.AppendInt(field(b, "content-length"), int64(len(body)), 10)
+	b = strconv.AppendInt(field(b, "content-length"), int64(body.Len()), 10)
 	b = append(field(b, "webhook-id"), id...)
 	b = strconv.AppendInt(field(b, "webhook-timestamp"), timestamp, 10)
 	b = field(b, "webhook-signature")
@@ -26,7 +27,7 @@ func appendRequest(b []byte, p *profile, w dispatch.Webhook, body []byte, now ti
 		if i > 0 {
 			b = append(b, ' ')
 		}
-		b = secret.AppendSignature(b, id, timestamp, body)
+		b = secret.AppendSignature(b, id, timestamp, body[:]...)
 	}
 	b = strconv.AppendInt(field(b, "webhook-secret-version"), int64(w.Endpoint.Secret.Version), 10)
 	b = append(field(b, "webhook-event-id"), w.Event.ID...)
@@ -37,7 +38,7 @@ func appendRequest(b []byte, p *profile, w dispatch.Webhook, body []byte, now ti
 	if w.Lease.Manual() {
 		b = append(field(b, "webhook-replay"), "true"...)
 	}
-	return append(append(b, "\r\n\r\n"...), body...)
+	return append(b, "\r\n\r\n"...)
 }
 
 // field ends the line before, and starts a header.

@@ -20,11 +20,13 @@ const (
 	// probation is how long after its first answer a connection must stay open
 	// before it is used again. Some receivers close after every answer without
 	// saying so, and a request that reaches their kernel just before the close
-	// leaves no evidence that it went unread. A connection pays this once at most.
+	// leaves no evidence that it went unread. An endpoint pays this only until
+	// one of its connections has carried a second answer.
 	probation = 50 * time.Millisecond
 
-	// maxPooledRequest keeps a rare large event from pinning its memory.
-	maxPooledRequest = 128 << 10
+	// maxCopiedBody is what one TLS record holds. A smaller body is copied, to
+	// leave in one write with its head; a larger one is sent from where it is.
+	maxCopiedBody = 16 << 10
 )
 
 // Secrets opens endpoints' signing secrets.
@@ -74,16 +76,31 @@ func (s *Sender) Close() { s.idle.close() }
 
 // exchange is the memory that one attempt works in.
 type exchange struct {
-	body, request []byte
-	response      response
+	envelope, head []byte
+	request        request
+	response       response
 }
+
+// request is a request in the pieces that it is written in. Those at the end may be empty.
+type request [3][]byte
 
 var exchanges = sync.Pool{New: func() any { return new(exchange) }}
 
-func (x *exchange) release() {
-	if cap(x.request) <= maxPooledRequest {
-		exchanges.Put(x)
+func (x *exchange) compose(p *profile, w dispatch.Webhook, now time.Time) {
+	body := w.Event.Envelope(x.envelope[:0])
+	x.envelope, x.head = body[0], appendHead(x.head[:0], p, w, &body, now)
+	if body.Len() <= maxCopiedBody {
+		x.head = body.Append(x.head)
+		x.request = request{x.head}
+	} else {
+		x.head = append(x.head, body[0]...)
+		x.request = request{x.head, body[1], body[2]}
 	}
+}
+
+func (x *exchange) release() {
+	x.request = request{}
+	exchanges.Put(x)
 }
 
 // Send makes one attempt. If ctx ends before a status has come, the outcome is [domain.Interrupted].
@@ -95,10 +112,9 @@ func (s *Sender) Send(ctx context.Context, w dispatch.Webhook) domain.Outcome {
 	}
 	x := exchanges.Get().(*exchange)
 	defer x.release()
-	x.body = w.Event.AppendEnvelope(x.body[:0])
-	x.request = appendRequest(x.request[:0], p, w, x.body, now)
+	x.compose(p, w, now)
 
-	if err := s.post(ctx, p.origin, x, now); err != nil {
+	if err := s.post(ctx, p, x, now); err != nil {
 		if ctx.Err() != nil {
 			err = errStopped
 		}
@@ -108,18 +124,22 @@ func (s *Sender) Send(ctx context.Context, w dispatch.Webhook) domain.Outcome {
 }
 
 // post gets the request to the receiver's program at most once.
-func (s *Sender) post(ctx context.Context, o origin, x *exchange, start time.Time) error {
+func (s *Sender) post(ctx context.Context, p *profile, x *exchange, start time.Time) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	deadline := start.Add(s.timeout)
-	if c := s.reuse(o, start); c != nil {
-		if resend, err := s.roundTrip(ctx, c, x, deadline); !resend {
+	if c := s.reuse(p, start); c != nil {
+		resend, err := s.roundTrip(ctx, c, x, deadline)
+		if err == nil && !p.keepsAlive.Load() {
+			p.keepsAlive.Store(true)
+		}
+		if !resend {
 			return err
 		}
 	}
 	// Not the next idle one: it is older than the one that was found closed.
-	c, err := s.connector.connect(ctx, o, deadline)
+	c, err := s.connector.connect(ctx, p.origin, deadline)
 	if err != nil {
 		return err
 	}
@@ -128,9 +148,9 @@ func (s *Sender) post(ctx context.Context, o origin, x *exchange, start time.Tim
 }
 
 // reuse returns a kept-alive connection that is past its probation, or nil.
-func (s *Sender) reuse(o origin, now time.Time) *conn {
-	c := s.idle.take(o)
-	if c == nil || c.answers > 1 {
+func (s *Sender) reuse(p *profile, now time.Time) *conn {
+	c := s.idle.take(p.origin)
+	if c == nil || c.answers > 1 || p.keepsAlive.Load() {
 		return c
 	}
 	if end := c.idleSince.Add(s.probation); now.Before(end) && !c.survives(end) {
@@ -145,7 +165,7 @@ func (s *Sender) reuse(o origin, now time.Time) *conn {
 func (s *Sender) roundTrip(ctx context.Context, c *conn, x *exchange, deadline time.Time) (resend bool, err error) {
 	stop := context.AfterFunc(ctx, c.abort)
 	reusable := false
-	if err = c.send(x.request, deadline); !errors.Is(err, errStale) {
+	if err = c.send(&x.request, deadline); !errors.Is(err, errStale) {
 		reusable, err = x.response.read(c)
 	}
 	aborted := !stop()

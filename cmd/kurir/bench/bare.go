@@ -55,7 +55,7 @@ func (f *fleet) newBareSender(secrets []receiver.Secret, serial int64) *bareSend
 		client: fasthttp.HostClient{Addr: strings.TrimPrefix(f.url, "https://"), IsTLS: true, TLSConfig: f.rig.box.ClientTLS()},
 	}
 	s.req.SetRequestURI(f.url)
-	s.req.SetBodyRaw(event.AppendEnvelope(nil))
+	s.req.SetBodyRaw(event.Envelope(nil).Append(nil))
 	h := &s.req.Header
 	h.SetMethod(fasthttp.MethodPost)
 	h.SetContentType("application/json")
