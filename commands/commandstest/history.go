@@ -1,0 +1,81 @@
+package commandstest
+
+import (
+	"context"
+	"math"
+	"sync/atomic"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/kurirhq/kurir/domain"
+)
+
+// Story is what the log says of one delivery.
+type Story struct {
+	domain.Delivery
+	Attempts []domain.Attempt
+}
+
+// Stories reads a tenant's partition, and returns its deliveries and the position that it reached.
+func (n *Node) Stories(tenant domain.TenantHash) (map[domain.DeliveryID]*Story, domain.Position) {
+	stream := n.PartitionOf(tenant).Stream()
+	origin, _ := stream.Origin()
+	head := stream.Head()
+	stories := map[domain.DeliveryID]*Story{}
+	var event domain.Recorded
+	for commit, err := range stream.Read(n.T.Context(), origin, head) {
+		require.NoError(n.T, err)
+		for _, r := range commit.Facts {
+			switch f := r.Fact.(type) {
+			case *domain.EventAccepted:
+				event = r
+			case *domain.DeliveryScheduled:
+				accepted, _ := event.Fact.(*domain.EventAccepted)
+				stories[f.Delivery] = &Story{Delivery: domain.NewDelivery(accepted, event.Position, f)}
+			case domain.DeliveryFact:
+				if story := stories[f.After().ID]; story != nil {
+					story.Delivery = *f.After()
+					if finished, ok := f.(*domain.AttemptFinished); ok {
+						story.Attempts = append(story.Attempts, finished.Attempt)
+					}
+				}
+			}
+		}
+	}
+	return stories, head
+}
+
+// Story returns what the log says of a delivery.
+func (n *Node) Story(id domain.DeliveryID) *Story {
+	n.T.Helper()
+	stories, _ := n.Stories(id.Tenant())
+	require.Contains(n.T, stories, id)
+	return stories[id]
+}
+
+// History answers what commands ask of history by reading the log, and lets a test time those answers.
+type History struct {
+	node      *Node
+	Stuck     atomic.Bool // Whether it says that it has projected nothing.
+	AfterRead func()
+}
+
+// Standing implements [commands.History].
+func (h *History) Standing(_ context.Context, id domain.DeliveryID) (domain.Delivery, domain.Position, error) {
+	stories, at := h.node.Stories(id.Tenant())
+	if stories[id] == nil {
+		return domain.Delivery{}, 0, domain.NotFound("delivery", id.String())
+	}
+	if h.AfterRead != nil {
+		h.AfterRead()
+	}
+	return stories[id].Delivery, at, nil
+}
+
+// Checkpoint implements [commands.History].
+func (h *History) Checkpoint(int) domain.Position {
+	if h.Stuck.Load() {
+		return 0
+	}
+	return math.MaxUint64
+}
