@@ -136,13 +136,12 @@ func (s *Stream) read(ctx context.Context, at domain.Position) (decoded, error) 
 
 // check decodes what a read yielded, and makes sure that it is the record that was wanted.
 func (s *Stream) check(stored Stored, err error, want domain.Position) (record decoded, _ error) {
-	if err == nil && stored.Revision != s.revision(want) {
-		err = ErrCut
-	}
 	if err == nil {
 		record, err = decode(stored.Record)
 	}
-	if err == nil && record.position != want {
+	if err == nil && record.position > want { // A log skips what was cut without a word.
+		err = ErrCut
+	} else if err == nil && record.position < want {
 		err = fmt.Errorf("the record there belongs at position %d", record.position)
 	}
 	if err != nil {
