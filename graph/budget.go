@@ -11,7 +11,7 @@ import (
 	"github.com/kurirhq/kurir/domain"
 )
 
-// A field costs one point, which stands for about 100 bytes of memory.
+// A field costs one point, which stands for 100 to 300 bytes of memory.
 const (
 	// maxCost admits 1,000 deliveries with every field of their event, their
 	// endpoint and 35 attempts each, which is a day of retries.

@@ -66,6 +66,7 @@ func showEvent(e projections.Event) *generated.Event {
 		Type:          e.Type,
 		SchemaVersion: e.SchemaVersion,
 		ObjectID:      nullable(e.ObjectID),
+		OrderingKey:   nullable(e.OrderingKey),
 		OccurredAt:    e.OccurredAt.String(),
 		AcceptedAt:    e.AcceptedAt.String(),
 		Data:          string(e.Data),

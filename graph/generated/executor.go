@@ -453,6 +453,8 @@ type Event {
   objectId: ID
   "That object's version."
   objectVersion: BigInt
+  "What ` + "`" + `ordered` + "`" + ` endpoints keep in order: ` + "`" + `objectId` + "`" + `, unless the producer gave another key."
+  orderingKey: String
   "When it happened, as the producer says."
   occurredAt: Time!
   "When Kurir accepted it."
@@ -948,6 +950,8 @@ func (ec *executionContext) childFields_Event(ctx context.Context, field graphql
 		return ec.fieldContext_Event_objectId(ctx, field)
 	case "objectVersion":
 		return ec.fieldContext_Event_objectVersion(ctx, field)
+	case "orderingKey":
+		return ec.fieldContext_Event_orderingKey(ctx, field)
 	case "occurredAt":
 		return ec.fieldContext_Event_occurredAt(ctx, field)
 	case "acceptedAt":
@@ -3328,6 +3332,29 @@ func (ec *executionContext) _Event_objectVersion(ctx context.Context, field grap
 }
 func (ec *executionContext) fieldContext_Event_objectVersion(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Event", field, false, false, "BigInt")
+}
+
+func (ec *executionContext) _Event_orderingKey(ctx context.Context, field graphql.CollectedField, obj *Event) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Event_orderingKey(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.OrderingKey, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Event_orderingKey(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Event", field, false, false, "String")
 }
 
 func (ec *executionContext) _Event_occurredAt(ctx context.Context, field graphql.CollectedField, obj *Event) (ret graphql.Marshaler) {
@@ -6937,6 +6964,11 @@ func (ec *executionContext) _Event(ctx context.Context, sel ast.SelectionSet, ob
 			}
 		case "objectVersion":
 			out.Values[i] = ec._Event_objectVersion(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "orderingKey":
+			out.Values[i] = ec._Event_orderingKey(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
 				atomic.AddUint32(&out.Invalids, 1)
 			}

@@ -236,6 +236,8 @@ type Event struct {
 	ObjectID *string `json:"objectId,omitempty"`
 	// That object's version.
 	ObjectVersion *string `json:"objectVersion,omitempty"`
+	// What `ordered` endpoints keep in order: `objectId`, unless the producer gave another key.
+	OrderingKey *string `json:"orderingKey,omitempty"`
 	// When it happened, as the producer says.
 	OccurredAt string `json:"occurredAt"`
 	// When Kurir accepted it.
