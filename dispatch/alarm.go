@@ -24,6 +24,12 @@ func (d *Dispatcher) wakeTenant(t *tenant, at, now domain.Time) {
 	}
 }
 
+func (d *Dispatcher) wakePlan(at, now domain.Time) {
+	if at != 0 && d.slots.alarm.later(at) {
+		d.set(&d.slots.alarm, at, now, func(domain.Time) {})
+	}
+}
+
 func (a *alarm) later(t domain.Time) bool { return a.at == 0 || a.at > t }
 
 func (d *Dispatcher) set(a *alarm, at, now domain.Time, ring func(now domain.Time)) {

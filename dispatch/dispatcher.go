@@ -47,7 +47,7 @@ func New(cfg Config) *Dispatcher {
 		cfg:       cfg,
 		tenants:   map[domain.TenantID]*tenant{},
 		endpoints: map[domain.EndpointID]*endpoint{},
-		slots:     slots{total: cfg.MaxInFlight},
+		slots:     slots{total: cfg.MaxInFlight, windows: newWindows()},
 	}
 	d.workers.work = d.attempt
 	return d

@@ -82,6 +82,9 @@ func (ep *endpoint) apply(fact domain.EndpointFact, now domain.Time, jitter func
 	}
 	if ep.Config.URL != before.URL || ep.Config.MaxConcurrency != before.MaxConcurrency {
 		ep.limit = float64(ep.Config.MaxConcurrency)
+		if ep.Health.FailingSince != 0 { // As after a restart, which must release no herd.
+			ep.limit = 1
+		}
 	}
 	ep.rate.SetRate(ep.Config.RateLimit, burst, now)
 }

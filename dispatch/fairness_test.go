@@ -30,6 +30,10 @@ func TestHangingEndpointsLeaveSlotsForTheHealthy(t *testing.T) {
 					r.Send(tenant, 100)
 				}
 				healthy := r.receiver("healthy", domain.EndpointPatch{}, status(200).taking(ms))
+				r.advance(time.Second)
+				r.Send("healthy", 1)
+				r.advance(2 * ms)
+				require.Len(t, healthy.got(), 1, "an endpoint that is not yet known to be prompt gets the next slow slot")
 				for range 30 {
 					r.advance(time.Second)
 					sibling.drain()

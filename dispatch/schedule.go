@@ -22,7 +22,12 @@ func (d *Dispatcher) update(change func(now domain.Time)) {
 
 // plan hands out slots one at a time, and then makes one claim for each lane that got any.
 func (d *Dispatcher) plan(now domain.Time) {
-	for r := d.slots.next(); r != nil; r = d.slots.next() {
+	for {
+		r, wakeAt := d.slots.next(now)
+		if r == nil {
+			d.wakePlan(wakeAt, now)
+			break
+		}
 		l := r.next(now)
 		if l == nil {
 			d.rank(r.tenant, now)
@@ -62,8 +67,9 @@ func (l *lane) take() {
 
 // granted starts the attempts that a claim got, and gives back what it did not use.
 func (d *Dispatcher) granted(c *claim, g commands.Grant) {
+	grantedAt := domain.TimeOf(time.Now())
 	for _, leased := range g.Leases {
-		d.workers.start(job{claim: c, endpoint: g.Endpoint, Leased: leased})
+		d.workers.start(job{claim: c, endpoint: g.Endpoint, Leased: leased, grantedAt: grantedAt})
 	}
 	d.update(func(now domain.Time) {
 		ep, unused := c.lane.endpoint, c.slots-len(g.Leases)
@@ -83,6 +89,7 @@ func (d *Dispatcher) finished(j job, a domain.Attempt) {
 		ep := j.claim.lane.endpoint
 		verdict := ep.learn(j.Delivery, &a, j.endpoint.Health.Circuit.Open())
 		ep.partition.FinishAttempt(commands.Result{Delivery: j.Delivery, Attempt: a, Verdict: verdict})
+		d.slots.windows[j.claim.round.pace].started(a.StartedAt.Sub(j.grantedAt))
 		d.release(j.claim, 1, now)
 	})
 }

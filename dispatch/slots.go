@@ -1,6 +1,11 @@
 package dispatch
 
-import "container/heap"
+import (
+	"cmp"
+	"container/heap"
+
+	"github.com/kurirhq/kurir/domain"
+)
 
 // floorShare is how many slots a tenant gets, for each unit of weight, while the node has any at all.
 const floorShare = 4
@@ -18,20 +23,28 @@ const floorShare = 4
 type slots struct {
 	total   int
 	held    [paces]int
+	windows [paces]window
+	alarm   alarm
 	wanting [paces]roundHeap
 	clock   float64 // The turn counter of the round that was served last.
 }
 
 func (s *slots) inFlight() int { return s.held[slow] + s.held[prompt] }
 
-// next returns the round that gets the next slot, or nil if none may have one.
-func (s *slots) next() (best *round) {
-	for _, rounds := range s.wanting {
-		if len(rounds) > 0 && s.admits(rounds[0]) && (best == nil || rounds[0].before(best)) {
+// next returns the round that gets the next slot. If none may have one, it
+// returns when a window will let one, or zero if that takes more than time.
+func (s *slots) next(now domain.Time) (best *round, wakeAt domain.Time) {
+	for p, rounds := range s.wanting {
+		if len(rounds) == 0 || !s.admits(rounds[0]) {
+			continue
+		}
+		if opensAt := s.windows[p].opensAt(s.held[p], now); opensAt > now {
+			wakeAt = min(opensAt, cmp.Or(wakeAt, opensAt))
+		} else if best == nil || rounds[0].before(best) {
 			best = rounds[0]
 		}
 	}
-	return best
+	return best, wakeAt
 }
 
 func (s *slots) admits(r *round) bool {

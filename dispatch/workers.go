@@ -15,8 +15,9 @@ const maxIdleWorkers = 1024
 // job is an attempt whose lease is committed.
 type job struct {
 	commands.Leased
-	claim    *claim
-	endpoint *domain.Endpoint
+	claim     *claim
+	endpoint  *domain.Endpoint
+	grantedAt domain.Time
 }
 
 // attempt sends one request. A shutdown lets it finish, so it has only the sender's timeout.

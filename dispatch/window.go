@@ -1,0 +1,51 @@
+package dispatch
+
+import (
+	"math"
+	"time"
+
+	"github.com/kurirhq/kurir/domain"
+)
+
+// An attempt that has its lease, and waits this long for a core, shows that the node is short of CPU.
+const lateStart = 2 * time.Millisecond
+
+// lateCost is what each such attempt takes off the window. At 25,000 attempts
+// a second it stops the window from growing once a third of them are late.
+const lateCost = 1.0 / 8
+
+// window is how many attempts of one pace may be in flight for now.
+//
+// Each attempt more in flight is a connection more, and a TLS handshake costs
+// as much CPU as twenty attempts. Thousands at once would stall every tenant
+// for seconds, and once the cores are busy they add nothing but memory. So the
+// window opens gradually while it is in use, and closes while attempts start late.
+type window struct {
+	least  float64
+	growth float64 // A second.
+	size   float64
+	at     domain.Time
+}
+
+// leap is how far a window may be ahead of its use: an endpoint's default concurrency.
+const leap = 32
+
+func newWindows() [paces]window {
+	return [paces]window{
+		slow:   {least: leap, growth: 500}, // About a tenth of a core in handshakes.
+		prompt: {least: 512, growth: 1000}, // The least carries the top rate if a lease and an answer take 20 ms.
+	}
+}
+
+// opensAt returns when the window will have room for one more than held: now, if it has.
+func (w *window) opensAt(held int, now domain.Time) domain.Time {
+	grown := w.size + w.growth*max(0, now.Sub(w.at).Seconds())
+	w.size, w.at = max(w.least, min(grown, float64(held+leap))), now
+	return now + domain.Time(math.Ceil(max(0, float64(held+1)-w.size)/w.growth*1e6))
+}
+
+func (w *window) started(waited time.Duration) {
+	if waited >= lateStart {
+		w.size -= lateCost
+	}
+}
