@@ -162,10 +162,13 @@ func (e *Engine) supervise(ctx context.Context) {
 }
 
 // release stops the child, if there is one, and only then lets go of the directory.
-func (e *Engine) release() (err error) {
+func (e *Engine) release() error {
 	if p := e.current.Load(); p != nil {
-		err = p.stop()
+		// An analyst's open connection is enough to cause this, and nothing is lost by it.
+		if err := p.stop(); err != nil {
+			e.log.Warn("history is intact, but its engine was slow to stop", "cause", err)
+		}
 	}
 	_ = os.Remove(filepath.Join(e.dir, analystFile)) // Merely stale if it stays.
-	return errors.Join(err, e.lock.Close())
+	return e.lock.Close()
 }
