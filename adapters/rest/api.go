@@ -68,6 +68,13 @@ var routes = []route{
 	{"POST /graphql", nil, (*api).graphQL},
 }
 
+// openRoutes need no key.
+var openRoutes = map[string]func(*api, http.ResponseWriter){
+	"GET /healthz":      (*api).healthz,
+	"GET /readyz":       (*api).readyz,
+	"GET /openapi.yaml": (*api).openAPI,
+}
+
 // NewHandler returns the handler of everything that Kurir listens for.
 func NewHandler(cfg Config) http.Handler {
 	a := &api{Config: cfg, keys: newKeyring(cfg.AdminKey), bodies: semaphore.NewWeighted(maxBodies), mux: http.NewServeMux()}
@@ -78,11 +85,9 @@ func NewHandler(cfg Config) http.Handler {
 			}
 		})
 	}
-	a.mux.HandleFunc("GET /healthz", a.healthz)
-	a.mux.HandleFunc("GET /readyz", a.readyz)
-	a.mux.HandleFunc("GET /openapi.yaml", func(w http.ResponseWriter, _ *http.Request) {
-		write(w, http.StatusOK, "application/yaml", schema.OpenAPI)
-	})
+	for pattern, serve := range openRoutes {
+		a.mux.HandleFunc(pattern, func(w http.ResponseWriter, _ *http.Request) { serve(a, w) })
+	}
 	a.mux.HandleFunc("/", a.noRoute)
 	return a.mux
 }
@@ -102,6 +107,10 @@ func (a *api) serve(rt route, w http.ResponseWriter, r *http.Request) (err error
 func (a *api) graphQL(c *call) error {
 	a.GraphQL(c.w, c.r, c.caller)
 	return nil
+}
+
+func (*api) openAPI(w http.ResponseWriter) {
+	write(w, http.StatusOK, "application/yaml", schema.OpenAPI)
 }
 
 // noRoute answers as the mux would, but with a problem.

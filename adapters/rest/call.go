@@ -21,6 +21,7 @@ import (
 const (
 	maxBody      = 1 << 20 // The largest event, with room for its envelope and white space.
 	maxBatchBody = 16 << 20
+	maxDiscard   = 4 * maxBatchBody // Covers an honest mistake; past it, the connection is closed.
 
 	// Large bodies wait their turn once this much of them is in memory. Small
 	// ones never do, so that a flood of batches cannot hold up other publishers.
@@ -52,6 +53,9 @@ func (c *call) release() {
 // body reads the request's body, whatever its content type says: curl's default is a form's.
 func (c *call) body(limit int64) ([]byte, error) {
 	if c.r.ContentLength > limit {
+		if c.r.Header.Get("Expect") == "" { // Otherwise the client waits for leave to send.
+			c.discardBody()
+		}
 		return nil, bodyTooLarge(limit)
 	}
 	if c.r.ContentLength > smallBody {
@@ -69,11 +73,17 @@ func (c *call) body(limit int64) ([]byte, error) {
 		_, err = buf.ReadFrom(body)
 	}
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		c.discardBody()
 		return nil, bodyTooLarge(limit)
 	} else if err != nil {
 		return nil, malformed("the body did not arrive whole: " + err.Error())
 	}
 	return buf.Bytes(), nil
+}
+
+// discardBody lets a client that reads only once it has written see its refusal, not a broken pipe.
+func (c *call) discardBody() {
+	_, _ = io.CopyN(io.Discard, c.r.Body, maxDiscard) // Either way the refusal follows.
 }
 
 func (c *call) hold(n int64) error {

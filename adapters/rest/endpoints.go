@@ -74,6 +74,9 @@ func parseIfMatch(header string) (int, error) {
 }
 
 func (a *api) deleteEndpoint(c *call) error {
+	if err := c.decode(nil); err != nil {
+		return err
+	}
 	if err := a.Commands.DeleteEndpoint(c.ctx(), c.caller, c.id()); err != nil {
 		return err
 	}

@@ -2,7 +2,7 @@ package rest
 
 import "net/http"
 
-func (a *api) healthz(w http.ResponseWriter, _ *http.Request) {
+func (a *api) healthz(w http.ResponseWriter) {
 	write(w, http.StatusOK, contentJSON, []byte(`{"alive":true}`))
 }
 
@@ -13,7 +13,7 @@ type readiness struct {
 }
 
 // readyz needs no key, so it says what is wrong and leaves the details, which name hosts and paths, to the log.
-func (a *api) readyz(w http.ResponseWriter, _ *http.Request) {
+func (a *api) readyz(w http.ResponseWriter) {
 	status, r := http.StatusOK, readiness{Ready: true, Publishing: "ok", History: "ok"}
 	if a.Commands.Err() != nil {
 		status, r.Ready, r.Publishing = http.StatusServiceUnavailable, false, "unavailable: the log takes no appends"

@@ -33,7 +33,8 @@ func write(w http.ResponseWriter, status int, contentType string, body []byte) {
 	h["Cache-Control"] = []string{"no-store"}
 	h["X-Content-Type-Options"] = []string{"nosniff"}
 	w.WriteHeader(status)
-	_, _ = w.Write(body) // If the caller has gone, there is nobody to tell.
+	// If the caller has gone, there is nobody to tell.
+	_, _ = w.Write(body) //nolint:gosec // It is never HTML, and nosniff says so.
 }
 
 // list answers with the page that the request asks for. It is spliced, because
