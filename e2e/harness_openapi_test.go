@@ -3,11 +3,15 @@ package e2e
 import (
 	"context"
 	"net/http"
+	"net/http/httptest"
 	"sync"
+	"testing"
 
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/getkin/kin-openapi/openapi3filter"
 	"github.com/getkin/kin-openapi/routers"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/kurirhq/kurir/schema"
 )
@@ -56,4 +60,17 @@ func conforms(req *http.Request, a *answer) error {
 		Options:                &openapi3filter.Options{IncludeResponseStatus: true},
 	}
 	return openapi3filter.ValidateResponse(context.Background(), input.SetBodyBytes([]byte(a.body)))
+}
+
+func TestTheHarnessNoticesWhatTheDocumentDoesNotAllow(t *testing.T) {
+	t.Parallel()
+	check := func(status int, body string) error {
+		return conforms(httptest.NewRequest(http.MethodGet, "/healthz", nil),
+			&answer{status: status, header: http.Header{"Content-Type": {"application/json"}}, body: body})
+	}
+	require.NoError(t, check(200, `{"alive": true}`))
+	require.Error(t, check(201, `{"alive": true}`))
+	for _, body := range []string{`{}`, `{"alive": null}`, `{"alive": "yes"}`, `{"alive": true, "undeclared": 1}`} {
+		assert.Error(t, check(200, body), body)
+	}
 }

@@ -26,7 +26,7 @@ func TestFirstWebhook(t *testing.T) {
 	assert.Equal(t, ep.ID, sent.Deliveries[0].EndpointID)
 	first := r.await(1)[0]
 	const envelope = `{"id":"evt_1","type":"invoice.paid","schema_version":"1","occurred_at":"2027-01-31T09:30:00Z","data":{"total": 1250}}`
-	assert.Equal(t, envelope, first.body)
+	assert.Equal(t, envelope, first.body) //nolint:testifylint // The very bytes matter.
 	for name, value := range map[string]string{
 		"content-type": "application/json", "webhook-id": sent.delivery(), "webhook-secret-version": "1",
 		"webhook-event-id": "evt_1", "webhook-event-type": "invoice.paid", "webhook-occurred-at": "2027-01-31T09:30:00Z",
@@ -39,7 +39,7 @@ func TestFirstWebhook(t *testing.T) {
 	assert.Equal(t, []int{503, 200}, acme.awaitDelivery(sent.delivery(), "succeeded").statuses())
 	retry := r.await(2)[1]
 	assert.Equal(t, sent.delivery(), retry.delivery)
-	assert.Equal(t, envelope, retry.body)
+	assert.Equal(t, first.body, retry.body)
 
 	// History tells the same story.
 	assert.JSONEq(t, fmt.Sprintf(`{"deliveries": {"edges": [{"node": {
@@ -54,7 +54,7 @@ func TestFirstWebhook(t *testing.T) {
 	acme.query(fmt.Sprintf(`mutation { replayDelivery(id: %q) { id } }`, sent.delivery()))
 	replay := r.await(3)[2]
 	assert.Equal(t, sent.delivery(), replay.delivery)
-	assert.Equal(t, envelope, replay.body)
+	assert.Equal(t, first.body, replay.body)
 	assert.Equal(t, "true", replay.header.Get("webhook-replay"))
 	last := acme.awaitAttempts(sent.delivery(), 3).Attempts[2]
 	assert.True(t, last.Manual)

@@ -463,6 +463,7 @@ components:
       maxLength: 255
       examples: [invoice.paid]
     Data:
+      type: [object, array, string, number, boolean, "null"]
       description: Any JSON value, of at most 512 KiB and nested at most 256 deep. Its bytes are never changed.
     NewEvent:
       type: object
