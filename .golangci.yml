@@ -4,7 +4,6 @@ linters:
   default: standard
   enable:
     - bodyclose
-    - containedctx
     - copyloopvar
     - depguard
     - durationcheck
@@ -91,8 +90,13 @@ linters:
       forbid:
         - pattern: ^(time\.(Now|Since|Until|Sleep|After)|rand\..*|os\..*)$
           msg: the domain has no clock, randomness or I/O; take them as arguments
+    testifylint:
+      disable: [require-error, encoded-compare] # Payloads are compared byte for byte, not as JSON.
     gosec:
       excludes:
+        - G103 # unsafe: system calls, and one copy that is spared; each use says why.
+        - G204 # Subprocesses are npm and this very binary.
+        - G304 # File paths come from the operator.
         - G115 # Integer conversions: positions, sizes and times are bounded where they are made.
         - G404 # math/rand is for jitter and test data; keys and IDs use crypto/rand.
   exclusions:
@@ -101,7 +105,7 @@ linters:
       - linters: [forbidigo]
         path-except: ^domain/
       - linters: [gosec]
-        path: (_test\.go|^e2e/)
+        path: (_test\.go|^e2e/|test/)
 
 formatters:
   enable: [gofmt, goimports]

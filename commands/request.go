@@ -12,7 +12,7 @@ import (
 var errMore = errors.New("the command has more to do")
 
 var errUnavailable = domain.Unavailable("log_unavailable",
-	"Kurir cannot write to its log just now, so this may or may not take effect; send it again, with the same id or Idempotency-Key")
+	"Kurir cannot write to its log just now, so this may or may not take effect; send it again, with the same event ID or idempotency key")
 
 // request is a command whose caller waits for it.
 type request[T any] struct {

@@ -35,7 +35,7 @@ type writer struct {
 	inbox  *inbox
 	state  *state.State
 
-	ctx     context.Context //nolint:containedctx // That of run, for the commits that record makes.
+	ctx     context.Context // That of run, for the commits that record makes.
 	now     domain.Time     // The time of this round.
 	upSince domain.Time
 	batch   *journal.Batch

@@ -78,7 +78,7 @@ func TestTheEnvelopeKeepsThePayloadAndQuotesTheRest(t *testing.T) {
 	e, err := draft.Event("acme", now)
 	require.NoError(t, err)
 	body := e.Envelope(nil).Append(nil)
-	assert.Equal(t, `{"id":"e\"\\1","type":"invoice.paid","schema_version":"1","occurred_at":"2027-01-04T12:00:00.5Z","object_id":"<in_1>","object_version":0,"data":{"z": 1.10}}`, string(body)) //nolint:testifylint // The very bytes matter.
+	assert.Equal(t, `{"id":"e\"\\1","type":"invoice.paid","schema_version":"1","occurred_at":"2027-01-04T12:00:00.5Z","object_id":"<in_1>","object_version":0,"data":{"z": 1.10}}`, string(body))
 	assert.True(t, json.Valid(body))
 }
 

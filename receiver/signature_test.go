@@ -71,7 +71,8 @@ func TestStandardLibraryVerifies(t *testing.T) {
 
 func TestNewSecret(t *testing.T) {
 	assert.Regexp(t, `^whsec_[A-Za-z0-9+/]{43}=$`, receiver.NewSecret())
-	assert.NotEqual(t, receiver.NewSecret(), receiver.NewSecret())
+	other := receiver.NewSecret()
+	assert.NotEqual(t, other, receiver.NewSecret())
 }
 
 func TestParseSecretRefusesWithoutQuoting(t *testing.T) {

@@ -1,3 +1,5 @@
+// Package schema holds what Kurir's interfaces are defined by: the GraphQL
+// schema, the OpenAPI document and the ClickHouse migrations.
 package schema
 
 import (

@@ -49,17 +49,16 @@ type feed struct {
 	grown     chan struct{}
 }
 
-func (f *feed) append(facts ...domain.Fact) (first domain.Position) {
+func (f *feed) append(facts ...domain.Fact) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	commit := domain.Commit{Next: f.head + domain.Position(len(facts))}
 	for i, fact := range facts {
 		commit.Facts = append(commit.Facts, domain.Recorded{Position: f.head + domain.Position(i), Fact: fact})
 	}
-	first, f.head, f.commits = f.head, commit.Next, append(f.commits, commit)
+	f.head, f.commits = commit.Next, append(f.commits, commit)
 	close(f.grown)
 	f.grown = make(chan struct{})
-	return first
 }
 
 func (f *feed) Subscribe(ctx context.Context, from domain.Position) iter.Seq2[domain.Commit, error] {

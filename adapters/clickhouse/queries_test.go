@@ -217,7 +217,7 @@ func TestLargePayloadsEndAPageEarly(t *testing.T) {
 	}
 	page, err := w.start().settle().Events(t.Context(), admin, projections.EventFilter{}, domain.PageRequest{})
 	require.NoError(t, err)
-	require.Equal(t, 32, len(page.Items))
+	require.Len(t, page.Items, 32)
 	require.True(t, page.More)
 	require.Len(t, w.events(projections.EventFilter{}), 300)
 

@@ -76,7 +76,7 @@ func (d *Dir) Write(name, line string) error {
 
 // ReadSecret reads a file that holds one secret, as any editor may have saved it.
 func ReadSecret(path string) (string, error) {
-	raw, err := os.ReadFile(path) //nolint:gosec // The operator chose the path.
+	raw, err := os.ReadFile(path)
 	if err != nil {
 		return "", err
 	}

@@ -65,7 +65,7 @@ func (r *response) read(from io.Reader) (reusable bool, err error) {
 		// Given bare line feeds, fasthttp would wait for more.
 		if !bytes.HasSuffix(head, []byte("\r\n\r\n")) || r.header.Read(r.in) != nil {
 			r.salvage(head)
-			return false, nil
+			return false, nil //nolint:nilerr // The status stands.
 		}
 		return r.readBody() && !r.header.ConnectionClose() && r.in.Buffered() == 0 && r.small.Buffered() == 0, nil
 	}

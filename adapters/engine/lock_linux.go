@@ -31,12 +31,12 @@ func lockDir(ctx context.Context, dir string) (*os.File, error) {
 			return f, nil
 		}
 		if !errors.Is(err, syscall.EWOULDBLOCK) {
-			f.Close()
+			_ = f.Close()
 			return nil, fmt.Errorf("lock %s: %w", dir, err)
 		}
 		select {
 		case <-ctx.Done():
-			f.Close()
+			_ = f.Close()
 			return nil, fmt.Errorf("%s is in use by another engine; stop that, or choose another directory: %w", dir, ctx.Err())
 		case <-time.After(lockPoll):
 		}

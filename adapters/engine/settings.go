@@ -30,7 +30,7 @@ func writeSettings(dir string, a access) error {
 	if err := usersTemplate.Execute(&users, struct{ Service, Analyst account }{a.service, a.analyst}); err != nil {
 		return err
 	}
-	analyst, err := json.MarshalIndent(a.analystLogin(), "", "  ")
+	analyst, err := json.MarshalIndent(a.analystLogin(), "", "  ") //nolint:gosec // The file is private, and is there to hold the password.
 	if err != nil {
 		return err
 	}

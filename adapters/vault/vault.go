@@ -86,7 +86,7 @@ func (v *Vault) Seal(tenant domain.TenantID, secret string) (domain.Sealed, erro
 	if _, err := receiver.ParseSecret(secret); err != nil {
 		return nil, domain.Invalid("secret", fmt.Sprintf("cannot sign: %v; correct it, or leave it out to have one made", err))
 	}
-	return v.aead.Seal(slices.Clone(v.header), nil, []byte(secret), v.associatedData(tenant)), nil
+	return v.aead.Seal(slices.Clone(v.header), nil, []byte(secret), v.associatedData(tenant)), nil //nolint:gosec // The cipher draws its own nonce.
 }
 
 // Open decrypts what [Vault.Seal] returned for the same tenant.

@@ -26,7 +26,7 @@ func slotsAllowed() int {
 }
 
 func startCPUProfile(path string) (stop func() error, err error) {
-	file, err := os.Create(path) //nolint:gosec // The operator chose the path.
+	file, err := os.Create(path)
 	if err != nil {
 		return nil, err
 	}

@@ -44,7 +44,7 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 	}
 	defer listener.Close()
 	if err := n.open(ctx); ctx.Err() != nil {
-		return nil //nolint:nilerr // Being told to stop while starting is no failure.
+		return nil // Being told to stop while starting is no failure.
 	} else if err != nil {
 		return err
 	}

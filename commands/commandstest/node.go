@@ -78,7 +78,7 @@ func (n *Node) Boot() {
 	n.Stopped, n.stop = stopped, func() {
 		n.stop = func() {}
 		cancel()
-		<-stopped
+		require.NoError(n.T, <-stopped) // A test that expects an error has taken it.
 		require.NoError(n.T, state.Close())
 		require.NoError(n.T, log.Close())
 	}

@@ -17,5 +17,6 @@ func TestTestsShareOneEngine(t *testing.T) {
 	defer db.Close()
 
 	require.NoError(t, db.PingContext(t.Context()))
-	require.Equal(t, enginetest.DSN(t), enginetest.DSN(t))
+	first := enginetest.DSN(t)
+	require.Equal(t, first, enginetest.DSN(t), "one engine serves every test")
 }

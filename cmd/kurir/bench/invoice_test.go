@@ -28,7 +28,8 @@ func TestAnInvoiceAddsUp(t *testing.T) {
 }
 
 func TestAnInvoiceDependsOnItsSerialNumberAlone(t *testing.T) {
-	assert.Equal(t, appendInvoice(nil, 7), appendInvoice(nil, 7))
+	seventh := appendInvoice(nil, 7)
+	assert.Equal(t, seventh, appendInvoice(nil, 7))
 	assert.NotEqual(t, appendInvoice(nil, 7), appendInvoice(nil, 8))
 }
 

@@ -25,7 +25,7 @@ func (c *Command) Run(ctx context.Context) error {
 	defer fail(nil)
 	unlessInterrupted := func(err error) error {
 		if ctx.Err() != nil {
-			return nil
+			return nil //nolint:nilerr // Ctrl-C is how the demo ends.
 		}
 		return err
 	}
