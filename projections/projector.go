@@ -23,12 +23,12 @@ const (
 
 // Config is what a [Projector] needs.
 type Config struct {
-	Store     Store
-	Feeds     []Feed // By partition.
-	StoreID   string // A database that holds the history of another store is refused.
-	Epoch     string // One that holds another epoch's is rebuilt.
-	Retention time.Duration
-	Log       *slog.Logger // Nil discards.
+	Store      Store
+	Partitions int
+	StoreID    string // A database that holds the history of another store is refused.
+	Epoch      string // One that holds another epoch's is rebuilt.
+	Retention  time.Duration
+	Log        *slog.Logger // Nil discards.
 }
 
 // Projector keeps history up with the log.
@@ -47,10 +47,10 @@ func NewProjector(cfg Config) *Projector {
 	log := cmp.Or(cfg.Log, slog.New(slog.DiscardHandler))
 	return &Projector{
 		store:    cfg.Store,
-		feeds:    cfg.Feeds,
+		feeds:    make([]Feed, cfg.Partitions),
 		source:   Source{StoreID: cfg.StoreID, Epoch: cfg.Epoch, Retention: cfg.Retention},
 		log:      log,
-		progress: newProgress(len(cfg.Feeds)),
+		progress: newProgress(cfg.Partitions),
 		troubles: newTroubles(log),
 		doubted:  newSignal(),
 	}
@@ -63,6 +63,18 @@ func (p *Projector) Run(ctx context.Context) {
 		defer p.progress.stop()
 		return p.project(ctx)
 	})
+}
+
+// Project projects a partition from its stored checkpoint, until ctx ends. It needs [Projector.Run] to be running.
+func (p *Projector) Project(ctx context.Context, partition int, feed Feed) {
+	p.feeds[partition] = feed
+	<-ctx.Done()
+}
+
+// Await waits until a partition's checkpoint has reached head, and returns it.
+func (p *Projector) Await(ctx context.Context, partition int, head domain.Position) (domain.Position, error) {
+	err := p.progress.await(ctx, Checkpoints{partition: head})
+	return p.Checkpoint(partition), err
 }
 
 // Checkpoint returns the position before which all of a partition is durably

@@ -25,13 +25,13 @@ var errBehind = fmt.Errorf("history did not catch up with the log in %s", catchU
 type Queries struct {
 	store     Reader
 	projector *Projector
-	waits     Waits
+	waits     Owners
 	log       *slog.Logger
 	failures  rate.Sometimes
 }
 
 // NewQueries returns the queries of the history that projector writes to store.
-func NewQueries(store Reader, projector *Projector, waits Waits) *Queries {
+func NewQueries(store Reader, projector *Projector, waits Owners) *Queries {
 	return &Queries{
 		store: store, projector: projector, waits: waits,
 		log: projector.log, failures: rate.Sometimes{Interval: logFloor},

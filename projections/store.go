@@ -13,8 +13,10 @@ type Feed interface {
 	// Subscribe yields whole commits in order, and then live ones, until ctx
 	// ends or it yields an error. The consumer may be slow.
 	Subscribe(ctx context.Context, from domain.Position) iter.Seq2[domain.Commit, error]
-	// Head returns the position after the last commit.
+	// Head returns the position after the last commit that this node has seen.
 	Head() domain.Position
+	// End asks the log for its true head, which another node may have moved.
+	End(ctx context.Context) (domain.Position, error)
 	// Origin returns the oldest position kept, and the time before which events were cut, or zero.
 	Origin() (domain.Position, domain.Time)
 }
@@ -97,7 +99,11 @@ type DeliverySearch struct {
 	Status             domain.DeliveryStatus
 }
 
-// Waits knows what open deliveries are waiting for, which changes too often to be history.
-type Waits interface {
+// Owners reaches the owners of partitions, on whichever nodes they are.
+type Owners interface {
+	// AwaitHistory waits until history holds all that the partitions have
+	// committed, and returns their checkpoints: see [Projector.Await].
+	AwaitHistory(ctx context.Context, partitions []int) (map[int]domain.Position, error)
+	// Waiting tells what open deliveries are waiting for, which changes too often to be history.
 	Waiting(ctx context.Context, ids []domain.DeliveryID) (map[domain.DeliveryID]domain.Waiting, error)
 }
