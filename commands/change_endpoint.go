@@ -17,7 +17,7 @@ type ChangeEndpoint struct {
 func (s *Service) ChangeEndpoint(ctx context.Context, caller domain.Caller, cmd ChangeEndpoint) (*domain.Endpoint, error) {
 	if cmd.Patch.URL.Value != nil {
 		// The guard asks DNS, so it runs off the writer's time, and only for a caller who gets this far.
-		if _, err := withEndpoint(ctx, s, caller, domain.Manage, cmd.EndpointID, snapshot); err != nil {
+		if _, err := findToManage(ctx, s, caller, cmd.EndpointID, struct{}{}); err != nil {
 			return nil, err
 		}
 		url, err := domain.TrimURL(*cmd.Patch.URL.Value)
@@ -28,10 +28,12 @@ func (s *Service) ChangeEndpoint(ctx context.Context, caller domain.Caller, cmd 
 			return nil, err
 		}
 	}
-	return s.updateEndpoint(ctx, caller, cmd.EndpointID, func(w *writer, ep *domain.Endpoint) ([]domain.Fact, error) {
-		if err := ep.CheckVersion(cmd.IfVersion); err != nil {
-			return nil, err
-		}
-		return w.state.Tenant(ep.Tenant).ChangeEndpoint(ep, cmd.Patch, w.now, caller.Name)
-	})
+	return changeEndpoint(ctx, s, caller, cmd.EndpointID, cmd)
 }
+
+var changeEndpoint = endpointUpdate("ChangeEndpoint", once, func(w *writer, ep *domain.Endpoint, actor string, cmd ChangeEndpoint) ([]domain.Fact, error) {
+	if err := ep.CheckVersion(cmd.IfVersion); err != nil {
+		return nil, err
+	}
+	return w.state.Tenant(ep.Tenant).ChangeEndpoint(ep, cmd.Patch, w.now, actor)
+})

@@ -15,15 +15,17 @@ func (s *Service) ChangeTenant(ctx context.Context, caller domain.Caller, tenant
 	if err := patch.Check(s.cfg.Retention); err != nil {
 		return domain.Tenant{}, err
 	}
-	return ask(ctx, s, id.Hash(), func(w *writer) (domain.Tenant, error) {
-		t, err := w.useTenant(id)
-		if err != nil {
-			return domain.Tenant{}, err
-		}
-		facts, err := t.ChangeSettings(patch, s.cfg.Retention, w.now, caller.Name)
-		if err == nil {
-			err = w.record(facts...)
-		}
-		return w.state.Tenant(id).Snapshot(), err
-	})
+	return ask(ctx, s, changeTenant, forTenant[domain.TenantPatch]{id, caller.Name, patch})
 }
+
+var changeTenant = tenantOp("ChangeTenant", repeatable, func(w *writer, in forTenant[domain.TenantPatch]) (domain.Tenant, error) {
+	t, err := w.useTenant(in.ID)
+	if err != nil {
+		return domain.Tenant{}, err
+	}
+	facts, err := t.ChangeSettings(in.With, w.cfg.Retention, w.now, in.Actor)
+	if err == nil {
+		err = w.record(facts...)
+	}
+	return w.state.Tenant(in.ID).Snapshot(), err
+})

@@ -43,6 +43,9 @@ func (w *writer) doChores() (more bool, err error) {
 }
 
 func (w *writer) expireOverdue() (more bool, err error) {
+	if w.catalog.view().Held {
+		return false, nil
+	}
 	return w.drain(state.Deadlines, func(deadline domain.Time) bool { return deadline <= w.now }, w.expire)
 }
 

@@ -31,21 +31,29 @@ func (s *Service) CreateEndpoint(ctx context.Context, caller domain.Caller, cmd 
 	if err := s.cfg.Destinations.Check(ctx, config.URL); err != nil {
 		return Revealed{}, err
 	}
-	return secret.reveal(ask(ctx, s, tenant.Hash(), func(w *writer) (issued, error) {
-		t, err := w.useTenant(tenant)
-		if err != nil {
-			return issued{}, err
-		}
-		for _, ep := range t.Endpoints {
-			if before, err := ep.Recall(secret.key, w.now); before != nil || err != nil {
-				return issued{ep, before}, err
-			}
-		}
-		id := domain.NewEndpointID(tenant, w.state.Stamp(w.now), entropy())
-		created, err := t.CreateEndpoint(id, config, secret.sealed, secret.key, caller.Name)
-		if err == nil {
-			err = w.record(created)
-		}
-		return issued{w.state.Endpoint(id), secret.sealed}, err
-	}))
+	return secret.reveal(ask(ctx, s, createEndpoint, forTenant[creation]{tenant, caller.Name, creation{config, secret.sealedSecret}}))
 }
+
+type creation struct {
+	Config domain.EndpointConfig
+	Secret sealedSecret
+}
+
+var createEndpoint = tenantOp("CreateEndpoint", once, func(w *writer, in forTenant[creation]) (issued, error) {
+	t, err := w.useTenant(in.ID)
+	if err != nil {
+		return issued{}, err
+	}
+	secret := in.With.Secret
+	for _, ep := range t.Endpoints {
+		if before, err := ep.Recall(secret.Key, w.now); before != nil || err != nil {
+			return issued{ep, before}, err
+		}
+	}
+	id := domain.NewEndpointID(t.ID, w.state.Stamp(w.now), entropy())
+	created, err := t.CreateEndpoint(id, in.With.Config, secret.Sealed, secret.Key, in.Actor)
+	if err == nil {
+		err = w.record(created)
+	}
+	return issued{w.state.Endpoint(id), secret.Sealed}, err
+})

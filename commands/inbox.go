@@ -33,6 +33,7 @@ type inbox struct {
 	byTenant map[domain.TenantHash]*tenantTasks
 	turns    []*tenantTasks // Round robin: the first is next.
 	size     int
+	closed   bool
 	well     context.Context // Cancelled, with the cause, while the writer cannot commit.
 	fail     context.CancelCauseFunc
 }
@@ -63,7 +64,7 @@ func (in *inbox) addRequest(tenant domain.TenantHash, t *task) error {
 	q := in.byTenant[tenant]
 	switch {
 	case in.well.Err() != nil:
-		return errUnavailable
+		return unwell(in.well)
 	case q != nil && q.size+t.size > maxTenantBacklog:
 		return domain.Throttled("overloaded", "too much of this tenant's work is waiting; send less at a time", time.Second)
 	case in.size+t.size > maxBacklog && (q != nil || t.size > turnSize): // A quiet tenant still gets in.
@@ -110,13 +111,19 @@ func (in *inbox) endTurn(done bool) {
 func (in *inbox) addResult(r Result) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.results = append(in.results, r)
-	in.signal()
+	if !in.closed {
+		in.results = append(in.results, r)
+		in.signal()
+	}
 }
 
 func (in *inbox) addClaim(c claim) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
+	if in.closed {
+		go c.granted(Grant{}) // Not here: the caller may hold a lock that it takes.
+		return
+	}
 	in.claims = append(in.claims, c)
 	in.signal()
 }
@@ -130,6 +137,16 @@ func (in *inbox) takeAttempts(results *[]Result, claims *[]claim) {
 	defer in.mu.Unlock()
 	*results, in.results = in.results, (*results)[:0]
 	*claims, in.claims = in.claims, (*claims)[:0]
+}
+
+// close releases every caller, for good, and returns the claims that were left.
+func (in *inbox) close() []claim {
+	in.setHealth(nil) // A new context, since the old may have ended with another cause.
+	in.setHealth(errWriterGone)
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.closed = true
+	return in.claims
 }
 
 func (in *inbox) health() context.Context {

@@ -2,37 +2,67 @@ package commands
 
 import (
 	"context"
+	"fmt"
+	"sync"
 
 	"github.com/kurirhq/kurir/commands/journal"
 	"github.com/kurirhq/kurir/commands/state"
 	"github.com/kurirhq/kurir/domain"
 )
 
-// Partition is a stream of facts and the one writer that appends to it.
+// Partition is a stream of facts and its one writer, for as long as this node owns it.
 type Partition struct {
-	stream *journal.Stream
-	inbox  *inbox
-	writer *writer
+	service *Service
+	number  int
+	stream  *journal.Stream
+	inbox   *inbox
+	writer  *writer
+
+	inUse   sync.RWMutex    // Read-locked by each op while it runs; locked for good at the end.
+	serving context.Context // Ends when no more ops are taken.
+	leave   context.CancelFunc
 }
 
-func openPartition(ctx context.Context, cfg *Config, n int) (*Partition, error) {
-	stream, err := journal.Open(ctx, cfg.Log, journal.PartitionStream(n))
-	if err != nil {
-		return nil, err
-	}
-	recovered, err := state.Recover(ctx, cfg.State, n, cfg.Store.Epoch, stream)
-	if err != nil {
-		return nil, err
-	}
-	p := &Partition{stream: stream, inbox: newInbox()}
+func newPartition(s *Service, number int, stream *journal.Stream, recovered *state.State) *Partition {
+	p := &Partition{service: s, number: number, stream: stream, inbox: newInbox()}
+	p.serving, p.leave = context.WithCancel(context.Background()) //nolint:gosec // Run calls it.
 	p.writer = &writer{
-		cfg: cfg, stream: stream, inbox: p.inbox, state: recovered, batch: stream.NewBatch(),
-		logger:   cfg.Logger.With("partition", n),
+		cfg: &s.cfg, catalog: s.catalog, stream: stream, inbox: p.inbox, state: recovered, batch: stream.NewBatch(),
+		logger:   s.cfg.Logger.With("partition", number),
 		intake:   map[domain.TenantID]*domain.Bucket{},
 		orphaned: map[domain.EndpointID]struct{}{},
 	}
-	return p, nil
+	return p
 }
+
+// Number returns which partition this is.
+func (p *Partition) Number() int { return p.number }
 
 // Stream returns the partition's facts, to read and to subscribe to.
 func (p *Partition) Stream() *journal.Stream { return p.stream }
+
+// Run runs the writer and retention until ctx ends, and then until the commands
+// that have begun are done; or until the writer fails, as when it is fenced.
+// Either way, this node no longer owns the partition.
+func (p *Partition) Run(ctx context.Context) error {
+	writing, stopWriting := context.WithCancel(context.WithoutCancel(ctx))
+	var background sync.WaitGroup
+	background.Go(func() { p.retain(p.serving) })
+	background.Go(func() {
+		select {
+		case <-ctx.Done():
+		case <-writing.Done():
+		}
+		p.service.owned[p.number].Store(nil)
+		p.leave()
+		p.inUse.Lock()
+		stopWriting()
+	})
+	err := p.writer.run(writing)
+	stopWriting()
+	background.Wait()
+	if err != nil {
+		return fmt.Errorf("partition %d: %w", p.number, err)
+	}
+	return nil
+}

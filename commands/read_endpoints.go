@@ -2,31 +2,34 @@ package commands
 
 import (
 	"context"
-	"slices"
+	"maps"
 
 	"github.com/kurirhq/kurir/domain"
 )
 
-// Endpoints and tenants are read from their writers, not from history, so that
-// they can be managed while ClickHouse is down.
-
 // Endpoint returns one endpoint.
 func (s *Service) Endpoint(ctx context.Context, caller domain.Caller, endpointID string) (*domain.Endpoint, error) {
-	return withEndpoint(ctx, s, caller, domain.Read, endpointID, snapshot)
+	return readEndpoint(ctx, s, caller, endpointID, struct{}{})
 }
 
-func snapshot(_ *writer, ep *domain.Endpoint) (*domain.Endpoint, error) { return ep, nil }
+var readEndpoint = endpointOp("ReadEndpoint", repeatable, domain.Read, func(_ *writer, ep *domain.Endpoint, _ string, _ struct{}) (*domain.Endpoint, error) {
+	return ep, nil
+})
 
 // EndpointsOf returns those of the endpoints that exist.
 func (s *Service) EndpointsOf(ctx context.Context, caller domain.Caller, ids []domain.EndpointID) (map[domain.EndpointID]*domain.Endpoint, error) {
 	if err := caller.May(domain.Read); err != nil {
 		return nil, err
 	}
-	return askEach(ctx, s, ids, func(w *writer, id domain.EndpointID) (*domain.Endpoint, bool, error) {
-		ep := w.state.Endpoint(id)
-		return ep, ep != nil && caller.Sees(ep.Tenant), nil
-	})
+	found, err := findEndpoints(ctx, s, ids)
+	maps.DeleteFunc(found, func(_ domain.EndpointID, ep *domain.Endpoint) bool { return !caller.Sees(ep.Tenant) })
+	return found, err
 }
+
+var findEndpoints = lookUp("FindEndpoints", func(w *writer, id domain.EndpointID) (*domain.Endpoint, bool, error) {
+	ep := w.state.Endpoint(id)
+	return ep, ep != nil, nil
+})
 
 // EndpointFilter narrows a list of endpoints. An empty field matches all.
 type EndpointFilter struct {
@@ -44,26 +47,14 @@ func (s *Service) Endpoints(ctx context.Context, caller domain.Caller, filter En
 	if err != nil {
 		return none, err
 	}
-	var all []*domain.Endpoint
-	if tenant == "" {
-		all, err = askAll(ctx, s, func(w *writer) (all []*domain.Endpoint, _ error) {
-			for t := range w.state.Tenants() {
-				all = append(all, t.Endpoints...)
-			}
-			return all, nil
-		})
-	} else {
-		all, err = ask(ctx, s, tenant.Hash(), func(w *writer) ([]*domain.Endpoint, error) {
-			if t := w.state.Tenant(tenant); t != nil {
-				return slices.Clone(t.Endpoints), nil
-			}
-			return nil, nil
-		})
-	}
-	if err != nil {
-		return none, err
-	}
-	return domain.Paginate(slices.DeleteFunc(all, func(ep *domain.Endpoint) bool {
-		return externalID != "" && ep.Config.ExternalID != externalID
-	}), page)
+	return listEndpoints(ctx, s, listing[string]{tenant, externalID, page})
 }
+
+var listEndpoints = list("ListEndpoints", func(all []*domain.Endpoint, t *domain.Tenant, externalID string) []*domain.Endpoint {
+	for _, ep := range t.Endpoints {
+		if externalID == "" || ep.Config.ExternalID == externalID {
+			all = append(all, ep)
+		}
+	}
+	return all
+})

@@ -12,29 +12,24 @@ func (s *Service) Tenant(ctx context.Context, caller domain.Caller, tenantID str
 	if err != nil {
 		return domain.Tenant{}, err
 	}
-	return ask(ctx, s, id.Hash(), func(w *writer) (domain.Tenant, error) {
-		if t := w.state.Tenant(id); t != nil {
-			return t.Snapshot(), nil
-		}
+	found, err := listTenants(ctx, s, listing[struct{}]{Tenant: id})
+	if err != nil {
+		return domain.Tenant{}, err
+	} else if len(found.Items) == 0 {
 		return domain.Tenant{}, domain.NotFound("tenant", string(id))
-	})
+	}
+	return found.Items[0], nil
 }
 
 // Tenants lists tenants, newest first.
-func (s *Service) Tenants(ctx context.Context, caller domain.Caller, page domain.PageRequest) (none domain.Page[domain.Tenant], _ error) {
-	if err := caller.May(domain.Read); err != nil {
-		return none, err
-	}
-	all, err := askAll(ctx, s, func(w *writer) (all []domain.Tenant, _ error) {
-		for t := range w.state.Tenants() {
-			if caller.Sees(t.ID) {
-				all = append(all, t.Snapshot())
-			}
-		}
-		return all, nil
-	})
+func (s *Service) Tenants(ctx context.Context, caller domain.Caller, page domain.PageRequest) (domain.Page[domain.Tenant], error) {
+	own, err := caller.Scope(domain.Read, "")
 	if err != nil {
-		return none, err
+		return domain.Page[domain.Tenant]{}, err
 	}
-	return domain.Paginate(all, page)
+	return listTenants(ctx, s, listing[struct{}]{Tenant: own, Page: page})
 }
+
+var listTenants = list("ListTenants", func(all []domain.Tenant, t *domain.Tenant, _ struct{}) []domain.Tenant {
+	return append(all, t.Snapshot())
+})

@@ -23,26 +23,33 @@ func (s *Service) ReplayDelivery(ctx context.Context, caller domain.Caller, deli
 		if !caller.Sees(read.Tenant) {
 			return nil, domain.NotFound("delivery", deliveryID)
 		}
-		replayed, err := ask(ctx, s, id.Tenant(), func(w *writer) (*domain.Delivery, error) { return w.replay(read, readAt, caller.Name) })
+		replayed, err := ask(ctx, s, replayDelivery, forTenant[standing]{read.Tenant, caller.Name, standing{read, readAt}})
 		if replayed != nil || err != nil {
 			return replayed, err
 		}
 	}
 }
 
-// replay returns nil if what was read from history is out of date, and must be read again.
-func (w *writer) replay(d domain.Delivery, readAt domain.Position, actor string) (*domain.Delivery, error) {
+// standing is a delivery as history had it at a position.
+type standing struct {
+	Delivery domain.Delivery
+	At       domain.Position
+}
+
+// It returns nil if what was read from history is out of date, and must be read again.
+var replayDelivery = tenantOp("ReplayDelivery", once, func(w *writer, in forTenant[standing]) (*domain.Delivery, error) {
+	d := in.With.Delivery
 	switch open, err := w.state.Delivery(d.ID); {
 	case err != nil:
 		return nil, err
 	case open != nil:
 		d = open.Delivery
-	case w.state.SettledSince(d.ID, readAt):
+	case w.state.SettledSince(d.ID, in.With.At):
 		return nil, nil
 	}
-	requested, err := d.Replay(w.state.Endpoint(d.Endpoint), w.cfg.Retention, w.now, actor)
+	requested, err := d.Replay(w.state.Endpoint(d.Endpoint), w.cfg.Retention, w.now, in.Actor)
 	if err != nil {
 		return nil, err
 	}
 	return requested.After(), w.record(requested)
-}
+})

@@ -11,8 +11,7 @@ import (
 // errMore is how a long command yields to other tenants. It will be run again.
 var errMore = errors.New("the command has more to do")
 
-var errUnavailable = domain.Unavailable("log_unavailable",
-	"Kurir cannot write to its log just now, so this may or may not take effect; send it again, with the same event ID or idempotency key")
+var errUnavailable = domain.Unavailable("log_unavailable", "Kurir cannot write to its log just now, "+mayHaveRun)
 
 // request is a command whose caller waits for it.
 type request[T any] struct {
@@ -61,7 +60,7 @@ func (r *request[T]) wait(ctx context.Context) (none T, err error) {
 	case <-ctx.Done():
 		err = ctx.Err()
 	case <-r.health.Done():
-		err = errUnavailable
+		err = unwell(r.health)
 	}
 	select {
 	case <-r.done: // The answer came first, while the caller waited for another.
@@ -70,4 +69,12 @@ func (r *request[T]) wait(ctx context.Context) (none T, err error) {
 		r.abandoned.Store(true)
 		return none, err
 	}
+}
+
+// unwell returns what to tell a caller whose writer cannot commit.
+func unwell(health context.Context) error {
+	if errors.Is(context.Cause(health), errWriterGone) {
+		return errOwnerLost
+	}
+	return errUnavailable
 }

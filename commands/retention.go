@@ -39,10 +39,11 @@ func (w *writer) restateIfDue() (more bool, err error) {
 	return false, w.record(&domain.RestatementEnded{From: from, At: began.At})
 }
 
-// retain cuts each stream at its latest restatement that is past retention,
-// and that history has passed. It runs beside the writers because a cut is slow.
-func (s *Service) retain(ctx context.Context) {
-	tick := time.NewTicker(min(restatementInterval(s.cfg.Retention), 10*time.Minute))
+// retain cuts the stream at its latest restatement that is past retention, and
+// that history has passed. It runs beside the writer because a cut is slow.
+func (p *Partition) retain(ctx context.Context) {
+	retention := p.service.cfg.Retention
+	tick := time.NewTicker(min(restatementInterval(retention), 10*time.Minute))
 	defer tick.Stop()
 	for {
 		select {
@@ -50,17 +51,15 @@ func (s *Service) retain(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		for n, p := range s.partitions {
-			projected := s.history.Checkpoint(n)
-			cut, err := submit(p, 0, func(w *writer) (domain.RestatementEnded, error) {
-				return w.state.CutPoint(w.now.Add(-s.cfg.Retention), projected), nil
-			}).wait(ctx)
-			if origin, _ := p.stream.Origin(); err == nil && cut.From > origin {
-				err = p.stream.Cut(ctx, cut)
-			}
-			if err != nil && ctx.Err() == nil {
-				s.cfg.Logger.Warn("cannot apply retention to the log; will try again", "partition", n, "error", err)
-			}
+		projected := p.service.history.Checkpoint(p.number)
+		cut, err := submit(p, 0, func(w *writer) (domain.RestatementEnded, error) {
+			return w.state.CutPoint(w.now.Add(-retention), projected), nil
+		}).wait(ctx)
+		if origin, _ := p.stream.Origin(); err == nil && cut.From > origin {
+			err = p.stream.Cut(ctx, cut)
+		}
+		if err != nil && ctx.Err() == nil {
+			p.writer.logger.Warn("cannot apply retention to the log; will try again", "error", err)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package commands
 
 import (
 	"context"
+	"time"
 
 	"github.com/kurirhq/kurir/domain"
 )
@@ -16,7 +17,7 @@ type RotateSecret struct {
 
 // RotateSecret returns the new secret, or the one that the same request set before.
 func (s *Service) RotateSecret(ctx context.Context, caller domain.Caller, cmd RotateSecret) (Revealed, error) {
-	found, err := withEndpoint(ctx, s, caller, domain.Manage, cmd.EndpointID, snapshot)
+	found, err := findToManage(ctx, s, caller, cmd.EndpointID, struct{}{})
 	if err != nil {
 		return Revealed{}, err
 	}
@@ -28,11 +29,18 @@ func (s *Service) RotateSecret(ctx context.Context, caller domain.Caller, cmd Ro
 	if err != nil {
 		return Revealed{}, err
 	}
-	return secret.reveal(withEndpoint(ctx, s, caller, domain.Manage, cmd.EndpointID, func(w *writer, ep *domain.Endpoint) (issued, error) {
-		if before, err := ep.Recall(secret.key, w.now); before != nil || err != nil {
-			return issued{ep, before}, err
-		}
-		err := w.record(ep.RotateSecret(secret.sealed, overlap, secret.key, w.now, caller.Name))
-		return issued{w.state.Endpoint(ep.ID), secret.sealed}, err
-	}))
+	return secret.reveal(rotateSecret(ctx, s, caller, cmd.EndpointID, rotation{overlap, secret.sealedSecret}))
 }
+
+type rotation struct {
+	Overlap time.Duration
+	Secret  sealedSecret
+}
+
+var rotateSecret = endpointOp("RotateSecret", once, domain.Manage, func(w *writer, ep *domain.Endpoint, actor string, r rotation) (issued, error) {
+	if before, err := ep.Recall(r.Secret.Key, w.now); before != nil || err != nil {
+		return issued{ep, before}, err
+	}
+	err := w.record(ep.RotateSecret(r.Secret.Sealed, r.Overlap, r.Secret.Key, w.now, actor))
+	return issued{w.state.Endpoint(ep.ID), r.Secret.Sealed}, err
+})

@@ -20,35 +20,40 @@ type Revealed struct {
 
 // issued is an endpoint, and the secret that a request gave it now or when it first came.
 type issued struct {
-	endpoint *domain.Endpoint
-	secret   domain.Sealed
+	Endpoint *domain.Endpoint
+	Secret   domain.Sealed
 }
 
 // pendingSecret is the secret that a creation or rotation means to set.
 type pendingSecret struct {
-	vault  Vault
-	given  string // Empty if it was minted.
-	sealed domain.Sealed
-	key    domain.Idempotency
+	vault Vault
+	given string // Empty if it was minted.
+	sealedSecret
+}
+
+// sealedSecret is as much of that as the writer needs.
+type sealedSecret struct {
+	Sealed domain.Sealed
+	Key    domain.Idempotency
 }
 
 // newSecret seals the given secret or a minted one. request is the rest of
 // what was asked, by which a repeat is told from a reuse of the Idempotency-Key.
 func newSecret[T any](vault Vault, tenant domain.TenantID, given, idempotencyKey string, request T) (p pendingSecret, err error) {
 	p = pendingSecret{vault: vault, given: strings.TrimSpace(given)}
-	if p.key.Key, err = domain.ParseOptionalName("Idempotency-Key", idempotencyKey); err != nil {
+	if p.Key.Key, err = domain.ParseOptionalName("Idempotency-Key", idempotencyKey); err != nil {
 		return p, err
 	}
-	if p.key.Key != "" {
+	if p.Key.Key != "" {
 		// The secret stays out of the hash, which the log would expose to guessing.
 		encoded, err := cbor.Marshal(request)
 		if err != nil {
 			return p, err
 		}
 		sum := sha256.Sum256(fmt.Append(encoded, p.given != ""))
-		p.key.Request = [16]byte(sum[:])
+		p.Key.Request = [16]byte(sum[:])
 	}
-	p.sealed, err = vault.Seal(tenant, cmp.Or(p.given, vault.Mint()))
+	p.Sealed, err = vault.Seal(tenant, cmp.Or(p.given, vault.Mint()))
 	return p, err
 }
 
@@ -56,12 +61,12 @@ func (p pendingSecret) reveal(is issued, err error) (Revealed, error) {
 	if err != nil {
 		return Revealed{}, err
 	}
-	secret, err := p.vault.Open(is.endpoint.Tenant, is.secret)
+	secret, err := p.vault.Open(is.Endpoint.Tenant, is.Secret)
 	if err != nil {
-		return Revealed{}, fmt.Errorf("open the secret of %s: %w", is.endpoint.ID, err)
+		return Revealed{}, fmt.Errorf("open the secret of %s: %w", is.Endpoint.ID, err)
 	}
 	if p.given != "" && subtle.ConstantTimeCompare([]byte(p.given), []byte(secret)) == 0 {
 		return Revealed{}, domain.ErrKeyReused
 	}
-	return Revealed{Endpoint: is.endpoint, Secret: secret}, nil
+	return Revealed{Endpoint: is.Endpoint, Secret: secret}, nil
 }

@@ -1,19 +1,18 @@
 // Package commands holds everything that can be asked of the aggregates, a
 // file for each, and the partition writer that runs it.
 //
-// Each command takes its caller, and checks rights and input itself. It
-// returns only once its facts are durable.
+// Each command takes its caller, and checks rights and input itself, on
+// whichever node it arrives. What is left is an [op], which runs on the node
+// that owns the tenant's partition. A command returns only once its facts are durable.
 package commands
 
 import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"log/slog"
+	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/kurirhq/kurir/commands/journal"
 	"github.com/kurirhq/kurir/commands/state"
@@ -24,10 +23,12 @@ import (
 type Config struct {
 	Log          journal.Log
 	State        state.Store
-	Store        *domain.StoreCreated
+	Catalog      journal.Catalog // As it was at start-up.
+	AdminKey     string
 	Vault        Vault
 	Destinations Destinations
 	Logger       *slog.Logger
+	OnHold       func(held bool) // Told at the start and of every change; it must not block.
 
 	Retry           domain.RetryPolicy
 	Retention       time.Duration
@@ -52,70 +53,58 @@ type Destinations interface {
 type History interface {
 	// Standing returns a delivery, which reflects at least the facts before the position.
 	Standing(ctx context.Context, id domain.DeliveryID) (domain.Delivery, domain.Position, error)
-	// Checkpoint returns the position before which history needs nothing more of a partition's log.
+	// Checkpoint returns the position before which history needs nothing more of a partition that this node owns.
 	Checkpoint(partition int) domain.Position
+	// Await returns that checkpoint once it has reached a position.
+	Await(ctx context.Context, partition int, head domain.Position) (domain.Position, error)
 }
 
-// Service routes each command to its tenant's partition.
+// Cluster is the nodes that share the store, which may be this one alone.
+type Cluster interface {
+	// Forward has [Service.Serve] called on a partition's owner. It returns
+	// [ErrNotOwner] if the request has certainly reached no node.
+	Forward(ctx context.Context, partition int, request []byte) ([]byte, error)
+	// Nodes returns the nodes that are alive.
+	Nodes() []Node
+	// Err returns why this node should not be sent requests, or nil.
+	Err() error
+}
+
+// Service takes each command to its tenant's partition.
 type Service struct {
-	cfg        Config
-	partitions []*Partition
-	history    History
+	cfg     Config
+	catalog *catalog
+	owned   []atomic.Pointer[Partition] // By number; nil while another node owns it, or none.
+	history History
+	cluster Cluster
 }
 
-// Open recovers every partition. Commands wait until [Service.Run] is called.
-func Open(ctx context.Context, cfg Config) (*Service, error) {
-	s := &Service{cfg: cfg, partitions: make([]*Partition, cfg.Store.Partitions)}
-	g, ctx := errgroup.WithContext(ctx)
-	for n := range s.partitions {
-		g.Go(func() (err error) {
-			if s.partitions[n], err = openPartition(ctx, &s.cfg, n); err != nil {
-				return fmt.Errorf("recover partition %d: %w", n, err)
-			}
-			return nil
-		})
-	}
-	return s, g.Wait()
+// New returns a service that owns no partition yet.
+func New(cfg Config) *Service {
+	s := &Service{cfg: cfg, owned: make([]atomic.Pointer[Partition], cfg.Catalog.Partitions)}
+	s.catalog = newCatalog(&s.cfg)
+	return s
 }
 
-// UseHistory must be called before any command. It is not part of [Config]
-// because history is built on the partitions' streams.
-func (s *Service) UseHistory(h History) { s.history = h }
+// Connect must be called before anything else. These are not part of [Config] because they are built on the service.
+func (s *Service) Connect(history History, cluster Cluster) { s.history, s.cluster = history, cluster }
 
-// Partitions returns the partitions, by number.
-func (s *Service) Partitions() []*Partition { return s.partitions }
+// Run keeps up with the catalog until ctx ends.
+func (s *Service) Run(ctx context.Context) { s.catalog.follow(ctx) }
 
-// Run runs the writers and retention until ctx ends or a writer cannot go on.
-func (s *Service) Run(ctx context.Context) error {
-	g, ctx := errgroup.WithContext(ctx)
-	for n, p := range s.partitions {
-		g.Go(func() error {
-			if err := p.writer.run(ctx); err != nil {
-				return fmt.Errorf("partition %d: %w", n, err)
-			}
-			return nil
-		})
-	}
-	g.Go(func() error {
-		s.retain(ctx)
-		return nil
-	})
-	return g.Wait()
-}
-
-// Err returns why publishing does not work, or nil if it does.
+// Err returns why publishing does not work on this node, or nil if it does.
 func (s *Service) Err() error {
-	for _, p := range s.partitions {
-		if err := context.Cause(p.inbox.health()); err != nil {
-			return err
+	for n := range s.owned {
+		if p := s.owned[n].Load(); p != nil {
+			if err := context.Cause(p.inbox.health()); err != nil && !errors.Is(err, errWriterGone) {
+				return err
+			}
 		}
 	}
-	return nil
+	return errors.Join(s.catalog.stale(), s.cluster.Err())
 }
 
-func (s *Service) partition(tenant domain.TenantHash) *Partition {
-	return s.partitions[tenant.Partition(len(s.partitions))]
-}
+func (s *Service) partitionOf(tenant domain.TenantHash) int { return tenant.Partition(len(s.owned)) }
 
 func isRefusal(err error) bool {
 	_, ok := errors.AsType[*domain.Error](err)

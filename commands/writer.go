@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/kurirhq/kurir/commands/journal"
@@ -23,17 +24,18 @@ const (
 	minAppendWait, maxAppendWait = 50 * time.Millisecond, 2 * time.Second
 )
 
-var errStopped = errors.New("Kurir is shutting down") //nolint:staticcheck // It begins with a name.
+var errWriterGone = errors.New("the partition's writer has stopped")
 
 // writer runs a partition's commands, one at a time, and commits their facts
 // in groups. Facts are applied as they are decided, so that each command sees
 // those before it; nobody is answered until they are in the log.
 type writer struct {
-	cfg    *Config
-	logger *slog.Logger
-	stream *journal.Stream
-	inbox  *inbox
-	state  *state.State
+	cfg     *Config
+	catalog *catalog
+	logger  *slog.Logger
+	stream  *journal.Stream
+	inbox   *inbox
+	state   *state.State
 
 	ctx     context.Context // That of run, for the commits that record makes.
 	now     domain.Time     // The time of this round.
@@ -42,6 +44,8 @@ type writer struct {
 	answers []func()
 	results []Result
 	claims  []claim
+	grants  []Grant // For the first of the claims.
+	granted int     // How many of those have been handed over.
 
 	intake         map[domain.TenantID]*domain.Bucket
 	orphaned       map[domain.EndpointID]struct{} // Deleted, with deliveries still to cancel.
@@ -51,7 +55,11 @@ type writer struct {
 // run returns nil once ctx has ended. After any error the state may be ahead
 // of the log, so the writer is spent and the partition must be recovered anew.
 func (w *writer) run(ctx context.Context) (err error) {
-	defer func() { w.inbox.setHealth(errors.Join(errStopped, err)) }()
+	defer func() { // Each claim holds slots until it is answered.
+		for _, c := range slices.Concat(w.claims[w.granted:], w.inbox.close()) {
+			c.granted(Grant{})
+		}
+	}()
 	w.ctx, w.now = ctx, now()
 	w.upSince, w.checkpointedAt = w.now, w.now
 	if err := w.takeOver(); err != nil {
@@ -80,6 +88,9 @@ func (w *writer) run(ctx context.Context) (err error) {
 // It reports whether chores are left.
 func (w *writer) round(chores bool) (_ bool, err error) {
 	w.now = now()
+	if w.catalog.view().Held { // A hold counts as being down, so what falls due in it gets grace.
+		w.upSince = w.now
+	}
 	if err := w.runAttempts(); err != nil {
 		return false, err
 	}
@@ -103,6 +114,8 @@ func (w *writer) round(chores bool) (_ bool, err error) {
 // of them causes stops the very next attempt.
 func (w *writer) runAttempts() error {
 	w.inbox.takeAttempts(&w.results, &w.claims)
+	clear(w.grants)
+	w.grants, w.granted = w.grants[:0], 0
 	for i := range w.results {
 		if err := w.finishAttempt(&w.results[i]); err != nil {
 			return err
@@ -113,7 +126,7 @@ func (w *writer) runAttempts() error {
 		if err != nil {
 			return err
 		}
-		w.answers = append(w.answers, func() { c.granted(grant) })
+		w.grants = append(w.grants, grant)
 	}
 	return nil
 }
@@ -156,8 +169,7 @@ func (w *writer) record(facts ...domain.Fact) error {
 // tries the same append again: only that is safe, as the facts may be there already.
 func (w *writer) commit() error {
 	for wait := minAppendWait; ; wait = min(2*wait, maxAppendWait) {
-		// A shutdown must not cut short the append that records the last attempts.
-		err := w.stream.Append(context.WithoutCancel(w.ctx), w.batch)
+		err := w.tryCommit()
 		if err == nil {
 			if wait > minAppendWait {
 				w.logger.Info("the log takes appends again")
@@ -177,10 +189,21 @@ func (w *writer) commit() error {
 		case <-w.ctx.Done():
 		}
 	}
+	for ; w.granted < len(w.grants); w.granted++ {
+		w.claims[w.granted].granted(w.grants[w.granted])
+	}
 	for _, answer := range w.answers {
 		answer()
 	}
 	clear(w.answers)
 	w.answers = w.answers[:0]
 	return nil
+}
+
+func (w *writer) tryCommit() error {
+	ctx := context.WithoutCancel(w.ctx) // A shutdown must not cut short the append that records the last attempts.
+	if w.batch.Size() == 0 && len(w.answers) > 0 {
+		return w.stream.Confirm(ctx) // Or a writer that has been replaced would answer from a stale state.
+	}
+	return w.stream.Append(ctx, w.batch)
 }

@@ -36,6 +36,7 @@ func code(err error) string {
 
 // holdLog keeps every append waiting until the function that it returns is called.
 func holdLog(n *commandstest.Node) (appends *atomic.Int32, release func()) {
+	synctest.Wait()
 	appends, gate := new(atomic.Int32), make(chan struct{})
 	n.Log.Inject(func(_ journal.Append, write func() error) error {
 		<-gate
@@ -113,7 +114,7 @@ func TestAWriterThatIsFencedStops(t *testing.T) {
 			a.ID[0]++ // A rival gets there first.
 			return errors.Join(n.Log.Log.Append(t.Context(), a), write())
 		})
-		assert.Equal(t, "log_unavailable", code(n.Try(domain.Draft{TenantID: "acme"}).Err))
+		assert.Equal(t, "owner_lost", code(n.Try(domain.Draft{TenantID: "acme"}).Err))
 		require.ErrorIs(t, <-n.Stopped, journal.ErrConflict)
 	})
 }

@@ -44,3 +44,9 @@ func (d *Dispatcher) set(a *alarm, at, now domain.Time, ring func(now domain.Tim
 		})
 	})
 }
+
+func (a *alarm) stop() {
+	if a.timer != nil {
+		a.timer.Stop()
+	}
+}

@@ -7,20 +7,14 @@
 package dispatch
 
 import (
-	"context"
-	"fmt"
 	"log/slog"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/kurirhq/kurir/commands"
 	"github.com/kurirhq/kurir/domain"
 )
 
 // Config is what dispatch needs of the world.
 type Config struct {
-	Partitions  []*commands.Partition
 	Sender      Sender
 	MaxInFlight int            // The node's slots.
 	Jitter      func() float64 // Uniform in [0, 1).
@@ -33,51 +27,21 @@ type Dispatcher struct {
 	events  eventCache
 	workers workers
 
-	mu        sync.Mutex // Guards the rest, and all that it points to.
-	tenants   map[domain.TenantID]*tenant
-	endpoints map[domain.EndpointID]*endpoint
-	slots     slots
-	claiming  []*lane // Those that the present plan has given slots.
-	drained   func()  // Set by Drain, after which nothing more is claimed.
+	mu       sync.Mutex // Guards the rest, and all that it points to.
+	slots    slots
+	claiming []*lane // Those that the present plan has given slots.
+	held     bool
 }
 
-// New returns a dispatcher that does nothing until it is run.
+// New returns a dispatcher that has no partition yet.
 func New(cfg Config) *Dispatcher {
-	d := &Dispatcher{
-		cfg:       cfg,
-		tenants:   map[domain.TenantID]*tenant{},
-		endpoints: map[domain.EndpointID]*endpoint{},
-		slots:     slots{total: cfg.MaxInFlight, windows: newWindows()},
-	}
+	d := &Dispatcher{cfg: cfg, slots: slots{total: cfg.MaxInFlight, windows: newWindows()}}
 	d.workers.work = d.attempt
 	return d
 }
 
-// Run follows every partition until ctx ends, or one cannot be read.
-func (d *Dispatcher) Run(ctx context.Context) error {
-	defer d.workers.stop()
-	g, running := errgroup.WithContext(ctx)
-	for n, p := range d.cfg.Partitions {
-		g.Go(func() error {
-			if err := d.follow(running, p); ctx.Err() == nil {
-				return fmt.Errorf("dispatch partition %d: %w", n, err)
-			}
-			return nil
-		})
-	}
-	return g.Wait()
-}
+// SetHold stops or resumes the start of attempts.
+func (d *Dispatcher) SetHold(held bool) { d.update(func(domain.Time) { d.held = held }) }
 
-// Drain starts no more attempts, and waits until those in flight have been
-// reported to their writers, or ctx ends.
-func (d *Dispatcher) Drain(ctx context.Context) error {
-	idle, drained := context.WithCancel(context.Background())
-	defer drained()
-	d.update(func(domain.Time) { d.drained = drained })
-	select {
-	case <-idle.Done():
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
+// Close lets the idle workers go, and the rest as they finish.
+func (d *Dispatcher) Close() { d.workers.stop() }

@@ -28,9 +28,9 @@ const (
 // endpoint is an endpoint, with what dispatch has learnt of it since the node started.
 type endpoint struct {
 	domain.Endpoint
-	partition *commands.Partition
-	tenant    *tenant
-	deleted   bool
+	source  *Source
+	tenant  *tenant
+	deleted bool
 
 	lanes     [domain.Lanes]lane
 	inFlight  int     // From the claim until the result.
@@ -54,8 +54,8 @@ type lane struct {
 	claiming int
 }
 
-func newEndpoint(p *commands.Partition) *endpoint {
-	ep := &endpoint{partition: p}
+func newEndpoint(s *Source) *endpoint {
+	ep := &endpoint{source: s}
 	for i := range ep.lanes {
 		ep.lanes[i] = lane{endpoint: ep, id: domain.Lane(i)}
 	}
@@ -97,7 +97,7 @@ func (ep *endpoint) opensAt(now domain.Time) domain.Time {
 		limit = 1
 	}
 	obstacle, until := ep.Obstacle(now)
-	if ep.deleted || obstacle == domain.WaitPause || ep.inFlight >= limit {
+	if ep.deleted || ep.source.drained != nil || obstacle == domain.WaitPause || ep.inFlight >= limit {
 		return 0
 	}
 	return max(until, ep.notBefore, ep.rate.Ready(now))

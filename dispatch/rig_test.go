@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kurirhq/kurir/commands"
 	"github.com/kurirhq/kurir/commands/commandstest"
 	"github.com/kurirhq/kurir/dispatch"
 	"github.com/kurirhq/kurir/domain"
@@ -76,15 +77,24 @@ func (r *receiver) got() []request {
 // rig is a node with dispatch, whose receivers live under the same controlled clock.
 type rig struct {
 	*commandstest.Node
-	slots     int
-	began     time.Time
-	receivers sync.Map
-	halt      func()
+	slots      int
+	began      time.Time
+	receivers  sync.Map
+	held       bool
+	dispatcher *dispatch.Dispatcher
+	halt       func()
 }
 
 func story(t *testing.T, slots int, test func(*testing.T, *rig)) {
 	synctest.Test(t, func(t *testing.T) {
-		r := &rig{Node: commandstest.Start(t), slots: slots, began: time.Now()}
+		r := &rig{slots: slots, began: time.Now()}
+		r.Node = commandstest.Start(t, func(cfg *commands.Config) {
+			cfg.OnHold = func(held bool) {
+				if r.held = held; r.dispatcher != nil {
+					r.dispatcher.SetHold(held)
+				}
+			}
+		})
 		r.dispatch()
 		t.Cleanup(func() { r.halt() })
 		test(t, r)
@@ -92,12 +102,22 @@ func story(t *testing.T, slots int, test func(*testing.T, *rig)) {
 }
 
 func (r *rig) dispatch() {
-	d := dispatch.New(dispatch.Config{Partitions: r.Partitions(), Sender: r.sender(), MaxInFlight: r.slots, Jitter: r.Config.Jitter, Logger: r.Config.Logger})
+	d := dispatch.New(dispatch.Config{Sender: r.sender(), MaxInFlight: r.slots, Jitter: r.Config.Jitter, Logger: r.Config.Logger})
+	d.SetHold(r.held)
+	r.dispatcher = d
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { assert.NoError(r.T, d.Run(ctx)) })
+	var sources []*dispatch.Source
+	for _, p := range r.Partitions {
+		source := d.NewSource(p)
+		sources = append(sources, source)
+		running.Go(func() { assert.NoError(r.T, source.Run(ctx)) })
+	}
 	r.halt = func() {
-		require.NoError(r.T, d.Drain(context.Background()))
+		defer d.Close()
+		for _, source := range sources {
+			require.NoError(r.T, source.Drain(context.Background()))
+		}
 		cancel()
 		running.Wait()
 	}

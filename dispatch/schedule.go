@@ -13,10 +13,8 @@ func (d *Dispatcher) update(change func(now domain.Time)) {
 	defer d.mu.Unlock()
 	now := domain.TimeOf(time.Now())
 	change(now)
-	if d.drained == nil {
+	if !d.held {
 		d.plan(now)
-	} else if d.slots.inFlight() == 0 {
-		d.drained()
 	}
 }
 
@@ -43,7 +41,7 @@ func (d *Dispatcher) plan(now domain.Time) {
 	for _, l := range d.claiming {
 		c := &claim{lane: l, round: &l.endpoint.tenant.rounds[l.endpoint.pace], slots: l.claiming, offered: l.offered}
 		l.claiming = 0
-		l.endpoint.partition.StartAttempts(commands.Claim{Endpoint: l.endpoint.ID, Lane: l.id, Max: c.slots}, func(g commands.Grant) { d.granted(c, g) })
+		l.endpoint.source.partition.StartAttempts(commands.Claim{Endpoint: l.endpoint.ID, Lane: l.id, Max: c.slots}, func(g commands.Grant) { d.granted(c, g) })
 	}
 	d.claiming = d.claiming[:0]
 }
@@ -59,6 +57,7 @@ type claim struct {
 func (l *lane) take() {
 	l.taken++
 	l.endpoint.inFlight++
+	l.endpoint.source.inFlight++
 	l.endpoint.rate.Take()
 	if l.id == domain.LaneRetry {
 		l.endpoint.tenant.retries.Take()
@@ -88,7 +87,7 @@ func (d *Dispatcher) finished(j job, a domain.Attempt) {
 	d.update(func(now domain.Time) {
 		ep := j.claim.lane.endpoint
 		verdict := ep.learn(j.Delivery, &a, j.endpoint.Health.Circuit.Open())
-		ep.partition.FinishAttempt(commands.Result{Delivery: j.Delivery, Attempt: a, Verdict: verdict})
+		ep.source.partition.FinishAttempt(commands.Result{Delivery: j.Delivery, Attempt: a, Verdict: verdict})
 		d.slots.windows[j.claim.round.pace].started(a.StartedAt.Sub(j.grantedAt))
 		d.release(j.claim, 1, now)
 	})
@@ -96,6 +95,7 @@ func (d *Dispatcher) finished(j job, a domain.Attempt) {
 
 func (d *Dispatcher) release(c *claim, n int, now domain.Time) {
 	c.lane.endpoint.inFlight -= n
+	c.lane.endpoint.source.release(n)
 	d.slots.release(c.round, n)
 	d.consider(c.lane.endpoint, now)
 }

@@ -70,6 +70,8 @@ func (p *player) step(words []string) (err error) {
 		p.restart()
 	case "replay":
 		_, err = p.ReplayDelivery(ctx, admin, p.delivery.String())
+	case "hold", "release":
+		err = p.SetHold(ctx, admin, last == "hold")
 	case "resume":
 		_, err = p.ResumeEndpoint(ctx, admin, p.rc.ID.String())
 	default:

@@ -23,7 +23,7 @@ type job struct {
 // attempt sends one request. A shutdown lets it finish, so it has only the sender's timeout.
 func (d *Dispatcher) attempt(j job) {
 	ctx := context.Background()
-	event, err := d.events.get(ctx, j.claim.lane.endpoint.partition, j.EventAt)
+	event, err := d.events.get(ctx, j.claim.lane.endpoint.source.partition, j.EventAt)
 	a := domain.Attempt{Lease: *j.Lease}
 	started := time.Now()
 	if err == nil {

@@ -24,13 +24,14 @@ const (
 	Publish    Right = "publish events"
 	Read       Right = "read endpoints or history"
 	Manage     Right = "change endpoints or replay deliveries"
-	Administer Right = "change a tenant's settings"
+	Observe    Right = "see the state of the nodes"
+	Administer Right = "manage tenants' settings, keys or the store"
 )
 
 var rights = map[Role][]Right{
-	RoleAdmin:     {Publish, Read, Manage, Administer},
+	RoleAdmin:     {Publish, Read, Manage, Observe, Administer},
 	RolePublisher: {Publish},
-	RoleViewer:    {Read},
+	RoleViewer:    {Read, Observe},
 	RoleTenant:    {Read, Manage},
 }
 

@@ -19,14 +19,11 @@ type Commit struct {
 	Next  Position   // The position after its last record.
 }
 
-// StoreCreated is the first fact of the catalog.
-type StoreCreated struct {
-	Format     int    `cbor:"1,keyasint"`
-	Epoch      string `cbor:"2,keyasint"` // Named by every checkpoint; one of another epoch is void.
-	Partitions int    `cbor:"3,keyasint"`
-	MasterKey  string `cbor:"4,keyasint"` // The key's ID.
-	At         Time   `cbor:"5,keyasint"`
-	Store      string `cbor:"6,keyasint"` // Tells this store from any other; unlike the epoch, it never changes.
+// PartitionClaimed makes a node the partition's writer. Being appended under an
+// expected revision, it makes the former writer's next append fail.
+type PartitionClaimed struct {
+	Node string `cbor:"1,keyasint"`
+	At   Time   `cbor:"2,keyasint"`
 }
 
 // RestatementBegan opens a restatement of every tenant and endpoint. Once
@@ -61,7 +58,7 @@ type EventAccepted struct {
 	ExpiresAt Time `cbor:"20,keyasint"` // The deadline of its deliveries.
 }
 
-func (*StoreCreated) fact()     {}
+func (*PartitionClaimed) fact() {}
 func (*RestatementBegan) fact() {}
 func (*RestatementEnded) fact() {}
 func (*TenantCreated) fact()    {}

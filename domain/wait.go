@@ -59,6 +59,7 @@ const (
 	WaitRetryAfter Wait = "retry_after"
 	WaitCircuit    Wait = "circuit"
 	WaitPause      Wait = "pause"
+	WaitHold       Wait = "hold" // Of the whole store.
 	WaitOrder      Wait = "order"
 )
 

@@ -22,13 +22,11 @@ type Config struct {
 	History    *projections.Queries
 	HistoryErr func() error // What is wrong with history, if anything.
 	GraphQL    func(http.ResponseWriter, *http.Request, domain.Caller)
-	AdminKey   string
 	Logger     *slog.Logger
 }
 
 type api struct {
 	Config
-	keys   keyring
 	bodies *semaphore.Weighted
 	mux    *http.ServeMux
 }
@@ -77,7 +75,7 @@ var openRoutes = map[string]func(*api, http.ResponseWriter){
 
 // NewHandler returns the handler of everything that Kurir listens for.
 func NewHandler(cfg Config) http.Handler {
-	a := &api{Config: cfg, keys: newKeyring(cfg.AdminKey), bodies: semaphore.NewWeighted(maxBodies), mux: http.NewServeMux()}
+	a := &api{Config: cfg, bodies: semaphore.NewWeighted(maxBodies), mux: http.NewServeMux()}
 	for _, rt := range routes {
 		a.mux.HandleFunc(rt.pattern, func(w http.ResponseWriter, r *http.Request) {
 			if err := a.serve(rt, w, r); err != nil {
@@ -95,7 +93,7 @@ func NewHandler(cfg Config) http.Handler {
 func (a *api) serve(rt route, w http.ResponseWriter, r *http.Request) (err error) {
 	c := &call{w: w, r: r, bodies: a.bodies}
 	defer c.release()
-	if c.caller, err = a.keys.authenticate(r.Header.Get("Authorization")); err != nil {
+	if c.caller, err = a.authenticate(r); err != nil {
 		return err
 	}
 	if c.query, err = parseQuery(r.URL.RawQuery, rt.params); err != nil {

@@ -16,7 +16,7 @@ type readiness struct {
 func (a *api) readyz(w http.ResponseWriter) {
 	status, r := http.StatusOK, readiness{Ready: true, Publishing: "ok", History: "ok"}
 	if a.Commands.Err() != nil {
-		status, r.Ready, r.Publishing = http.StatusServiceUnavailable, false, "unavailable: the log takes no appends"
+		status, r.Ready, r.Publishing = http.StatusServiceUnavailable, false, "unavailable: the log cannot be used, a partition has no owner, or the node is shutting down"
 		w.Header().Set("Retry-After", "1")
 	}
 	if a.HistoryErr() != nil {

@@ -12,7 +12,9 @@ import (
 	"bytes"
 	"crypto/aes"
 	"crypto/cipher"
+	"crypto/ed25519"
 	"crypto/hkdf"
+	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
@@ -39,8 +41,9 @@ const (
 
 // Vault seals and opens secrets under one master key. It is safe for concurrent use.
 type Vault struct {
-	header []byte // Starts every ciphertext.
-	aead   cipher.AEAD
+	header   []byte // Starts every ciphertext.
+	aead     cipher.AEAD
+	nodeSeed []byte
 }
 
 // NewKey returns a new random master key.
@@ -61,6 +64,10 @@ func New(masterKey string) (*Vault, error) {
 	if err != nil {
 		return nil, fmt.Errorf("derive from the master key: %w", err)
 	}
+	nodeSeed, err := hkdf.Key(sha256.New, []byte(masterKey), nil, "kurir nodes 1", keySize)
+	if err != nil {
+		return nil, fmt.Errorf("derive from the master key: %w", err)
+	}
 	block, err := aes.NewCipher(derived[:keySize])
 	if err != nil {
 		return nil, fmt.Errorf("set up AES: %w", err)
@@ -69,7 +76,7 @@ func New(masterKey string) (*Vault, error) {
 	if err != nil {
 		return nil, fmt.Errorf("set up GCM: %w", err)
 	}
-	return &Vault{header: append([]byte{format}, derived[keySize:]...), aead: aead}, nil
+	return &Vault{header: append([]byte{format}, derived[keySize:]...), aead: aead, nodeSeed: nodeSeed}, nil
 }
 
 // KeyID names the master key without giving it away.
@@ -108,4 +115,11 @@ func (v *Vault) Open(tenant domain.TenantID, s domain.Sealed) (string, error) {
 
 func (v *Vault) associatedData(tenant domain.TenantID) []byte {
 	return slices.Concat(v.header, []byte(tenant))
+}
+
+// NodeKey returns the key by which the nodes of one store know each other.
+func (v *Vault) NodeKey(store string) ed25519.PrivateKey {
+	mac := hmac.New(sha256.New, v.nodeSeed)
+	mac.Write([]byte(store))
+	return ed25519.NewKeyFromSeed(mac.Sum(nil))
 }

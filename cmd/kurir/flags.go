@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/netip"
 	"strings"
 	"time"
@@ -17,7 +18,7 @@ const (
 )
 
 type serveCommand struct {
-	Data    string `default:"./kurir-data" help:"Folder for all that this node stores." placeholder:"DIR"`
+	logFlags
 	Listen  string `default:"127.0.0.1:8080" help:"Address of the API."`
 	TLSCert string `and:"tls" help:"Certificate for HTTPS; reloaded when it changes." placeholder:"FILE"`
 	TLSKey  string `and:"tls" help:"Its private key." placeholder:"FILE"`
@@ -28,6 +29,10 @@ type serveCommand struct {
 	MasterKeyFile  string `xor:"master" help:"File that holds it." placeholder:"FILE"`
 	ClickHouse     string `name:"clickhouse" xor:"clickhouse" help:"Connection string of a ClickHouse server (default: the embedded engine)." placeholder:"DSN"`
 	ClickHouseFile string `name:"clickhouse-file" xor:"clickhouse" help:"File that holds it." placeholder:"FILE"`
+
+	Advertise  string `default:"127.0.0.1:0" help:"With --eventstore, where other nodes reach this one. Port 0 is any free one." placeholder:"HOST:PORT"`
+	PeerListen string `help:"Where to listen for them (default: --advertise)." placeholder:"HOST:PORT"`
+	Hold       bool   `help:"Accept events but send nothing, on every node, until released."`
 
 	EgressAllow    []network     `help:"Networks that endpoints may be in although not public, on any port and over plain HTTP too." placeholder:"CIDR"`
 	EgressPorts    []uint16      `help:"HTTPS ports that public endpoints may use beside 443 and 8443." placeholder:"PORT"`
@@ -62,7 +67,14 @@ func (c *serveCommand) Validate() error {
 			return fmt.Errorf("--%s must be at least 1ms", flag.name)
 		}
 	}
+	host, _, err := net.SplitHostPort(c.Advertise)
 	switch {
+	case err != nil || host == "" || net.ParseIP(host).IsUnspecified():
+		return fmt.Errorf("--advertise is %q, but must be a host and port at which other nodes can reach this one, such as kurir-1:7070", c.Advertise)
+	case c.clustered() && c.MasterKey == "" && c.MasterKeyFile == "":
+		return errors.New("--eventstore needs --master-key, the same on every node; `openssl rand -base64 32` makes one")
+	case c.clustered() && c.ClickHouse == "" && c.ClickHouseFile == "":
+		return errors.New("--eventstore needs --clickhouse, since every node must write to the same history")
 	case c.Retention <= c.RetryDeadline:
 		return fmt.Errorf("--retention (%s) must be longer than --retry-deadline (%s), or an event could be gone before its last attempt", c.Retention, c.RetryDeadline)
 	case c.RetryMaxAttempts < 1:

@@ -1,13 +1,13 @@
 package main
 
 import (
-	"crypto/rand"
 	"fmt"
 	"log/slog"
 	"strings"
 
 	"github.com/kurirhq/kurir/adapters/datadir"
 	"github.com/kurirhq/kurir/adapters/vault"
+	"github.com/kurirhq/kurir/commands"
 )
 
 // secretFlag returns a flag's value, or else what its -file form holds.
@@ -33,7 +33,7 @@ func key(dir *datadir.Dir, name, value, file string, mint func() string, logger 
 }
 
 func (c *serveCommand) adminKey(dir *datadir.Dir, logger *slog.Logger) (string, error) {
-	return key(dir, datadir.AdminKey, c.AdminKey, c.AdminKeyFile, func() string { return "kurir_" + rand.Text() }, logger)
+	return key(dir, datadir.AdminKey, c.AdminKey, c.AdminKeyFile, commands.NewKey, logger)
 }
 
 func (c *serveCommand) openVault(dir *datadir.Dir, logger *slog.Logger) (*vault.Vault, error) {

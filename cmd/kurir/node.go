@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,7 +18,6 @@ import (
 	"github.com/kurirhq/kurir/adapters/datadir"
 	"github.com/kurirhq/kurir/adapters/egress"
 	"github.com/kurirhq/kurir/adapters/engine"
-	"github.com/kurirhq/kurir/adapters/pebblelog"
 	"github.com/kurirhq/kurir/adapters/rest"
 	"github.com/kurirhq/kurir/adapters/statestore"
 	"github.com/kurirhq/kurir/commands"
@@ -30,13 +30,15 @@ import (
 
 // node is Kurir's parts, wired together but not yet running.
 type node struct {
-	flags  *serveCommand
-	dir    *datadir.Dir
-	logger *slog.Logger
+	flags   *serveCommand
+	dir     *datadir.Dir
+	logger  *slog.Logger
+	address string // Of the API.
 
 	service    *commands.Service
 	dispatcher *dispatch.Dispatcher
 	projector  *projections.Projector
+	member     member
 	handler    http.Handler
 	closers    []func() error
 }
@@ -51,7 +53,7 @@ func (n *node) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	log, store, err := n.openLog(ctx, secrets.KeyID())
+	log, catalog, err := n.openLog(ctx, secrets.KeyID())
 	if err != nil {
 		return err
 	}
@@ -62,40 +64,51 @@ func (n *node) open(ctx context.Context) error {
 	n.closers = append(n.closers, state.Close)
 
 	guard := egress.NewGuard(egress.GuardConfig{Allow: n.flags.allowedNetworks(), Ports: n.flags.EgressPorts})
-	n.service, err = commands.Open(ctx, commands.Config{
-		Log: log, State: state, Store: store, Vault: secrets, Destinations: guard, Logger: n.logger,
+	n.openDispatch(guard, secrets)
+	n.service = commands.New(commands.Config{
+		Log: log, State: state, Catalog: catalog, AdminKey: adminKey, Vault: secrets, Destinations: guard,
+		Logger: n.logger, OnHold: n.hold,
 		Retry: n.flags.retryPolicy(), Retention: n.flags.Retention, CircuitCooldown: n.flags.CircuitCooldown, Jitter: rand.Float64,
 	})
+	queries, err := n.openHistory(ctx, catalog)
 	if err != nil {
 		return err
 	}
-	n.openDispatch(guard, secrets)
-	queries, err := n.openHistory(ctx, store)
-	if err != nil {
+	if n.member, err = n.join(ctx, log, catalog, secrets); err != nil {
 		return err
 	}
+	n.service.Connect(struct {
+		*projections.Queries
+		*projections.Projector
+	}{queries, n.projector}, n.member)
 	n.handler = rest.NewHandler(rest.Config{
 		Commands: n.service, History: queries, HistoryErr: n.projector.Err,
-		GraphQL: graph.NewHandler(n.service, queries, n.logger).Serve, AdminKey: adminKey, Logger: n.logger,
+		GraphQL: graph.NewHandler(n.service, queries, n.logger).Serve, Logger: n.logger,
 	})
 	return nil
 }
 
-func (n *node) openLog(ctx context.Context, masterKeyID string) (journal.Log, *domain.StoreCreated, error) {
-	log, err := pebblelog.Open(vfs.Default, n.dir.Path(datadir.Log), n.logger)
+func (n *node) hold(held bool) {
+	if n.dispatcher.SetHold(held); held {
+		n.logger.Warn("on hold: events are accepted, but nothing is sent until `kurir release`")
+	}
+}
+
+func (n *node) openLog(ctx context.Context, masterKeyID string) (journal.Log, journal.Catalog, error) {
+	log, err := n.flags.openLog(n.dir, n.logger)
 	if err != nil {
-		return nil, nil, err
+		return nil, journal.Catalog{}, err
 	}
 	n.closers = append(n.closers, log.Close)
-	partitions := defaultPartitions
-	if n.flags.Partitions != nil {
-		partitions = *n.flags.Partitions
+	partitions, now := *cmp.Or(n.flags.Partitions, new(defaultPartitions)), domain.TimeOf(time.Now())
+	catalog, err := journal.Identify(ctx, log, partitions, masterKeyID, now)
+	if err == nil && n.flags.Partitions != nil && catalog.Partitions != partitions {
+		err = fmt.Errorf("--partitions is %d, but this store was created with %d, and that cannot change", partitions, catalog.Partitions)
 	}
-	store, err := journal.Identify(ctx, log, partitions, masterKeyID, domain.TimeOf(time.Now()))
-	if err == nil && n.flags.Partitions != nil && store.Partitions != partitions {
-		err = fmt.Errorf("--partitions is %d, but this store was created with %d, and that cannot change", partitions, store.Partitions)
+	if err == nil && n.flags.Hold {
+		catalog, err = catalog.Update(ctx, log, func(c *domain.Catalog) ([]domain.Fact, error) { return c.SetHold(true, now, ""), nil })
 	}
-	return log, store, err
+	return log, catalog, err
 }
 
 func (n *node) openDispatch(guard *egress.Guard, secrets egress.Secrets) {
@@ -107,16 +120,15 @@ func (n *node) openDispatch(guard *egress.Guard, secrets egress.Secrets) {
 		Guard: guard, Secrets: secrets, MaxIdle: min(maxIdleConnections, slotsAllowed()),
 		ConnectTimeout: n.flags.ConnectTimeout, AttemptTimeout: n.flags.AttemptTimeout,
 	})
+	n.dispatcher = dispatch.New(dispatch.Config{Sender: sender, MaxInFlight: slots, Jitter: rand.Float64, Logger: n.logger})
 	n.closers = append(n.closers, func() error {
+		n.dispatcher.Close()
 		sender.Close()
 		return nil
 	})
-	n.dispatcher = dispatch.New(dispatch.Config{
-		Partitions: n.service.Partitions(), Sender: sender, MaxInFlight: slots, Jitter: rand.Float64, Logger: n.logger,
-	})
 }
 
-func (n *node) openHistory(ctx context.Context, store *domain.StoreCreated) (*projections.Queries, error) {
+func (n *node) openHistory(ctx context.Context, catalog journal.Catalog) (*projections.Queries, error) {
 	dsn, err := secretFlag(n.flags.ClickHouse, n.flags.ClickHouseFile)
 	if err == nil && dsn == "" {
 		dsn, err = n.startEngine(ctx)
@@ -130,17 +142,10 @@ func (n *node) openHistory(ctx context.Context, store *domain.StoreCreated) (*pr
 	}
 	n.closers = append(n.closers, db.Close)
 
-	cfg := projections.Config{Store: db, StoreID: store.Store, Epoch: store.Epoch, Retention: n.flags.Retention, Log: n.logger}
-	for _, p := range n.service.Partitions() {
-		cfg.Feeds = append(cfg.Feeds, p.Stream())
-	}
-	n.projector = projections.NewProjector(cfg)
-	queries := projections.NewQueries(db, n.projector, n.service)
-	n.service.UseHistory(struct {
-		*projections.Queries
-		*projections.Projector
-	}{queries, n.projector})
-	return queries, nil
+	n.projector = projections.NewProjector(projections.Config{
+		Store: db, Partitions: catalog.Partitions, StoreID: catalog.Store, Epoch: catalog.Epoch, Retention: n.flags.Retention, Log: n.logger,
+	})
+	return projections.NewQueries(db, n.projector, n.service), nil
 }
 
 func (n *node) startEngine(ctx context.Context) (dsn string, _ error) {

@@ -17,8 +17,13 @@ import (
 	"github.com/kurirhq/kurir/adapters/rest"
 )
 
-// stopMargin is how much longer than an attempt a shutdown waits for requests and attempts.
-const stopMargin = 5 * time.Second
+const (
+	// stopMargin is how much longer than an attempt a shutdown waits for requests and attempts.
+	stopMargin = 5 * time.Second
+	// lameDuck is the least time for which a cluster's node serves while saying
+	// that it is not ready, so that a load balancer can turn away from it first.
+	lameDuck = 2 * time.Second
+)
 
 // Run serves until ctx ends, or a part fails for good.
 func (c *serveCommand) Run(ctx context.Context) (err error) {
@@ -43,6 +48,7 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 		return err
 	}
 	defer listener.Close()
+	n.address = listener.Addr().String()
 	if err := n.open(ctx); ctx.Err() != nil {
 		return nil // Being told to stop while starting is no failure.
 	} else if err != nil {
@@ -51,7 +57,7 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 	if err := dir.Write(datadir.URL, url); err != nil {
 		return err
 	}
-	logger.Info("Kurir is ready", "url", url, "data", c.Data)
+	logger.Info("Kurir is listening", "url", url, "data", c.Data)
 	return n.run(ctx, listener)
 }
 
@@ -72,8 +78,7 @@ func (c *serveCommand) listen(ctx context.Context, logger *slog.Logger) (_ net.L
 	return listener, "http://" + listener.Addr().String(), nil
 }
 
-// run stops the parts in the order that work flows through them, so that each
-// can finish what the one before handed it.
+// run serves until ctx ends or a part fails, and then stops the parts in the order that work flows through them.
 func (n *node) run(ctx context.Context, listener net.Listener) error {
 	server := &http.Server{
 		Handler:           n.handler,
@@ -97,12 +102,13 @@ func (n *node) run(ctx context.Context, listener net.Listener) error {
 			<-done
 		}
 	}
-	stopHistory := start(func(ctx context.Context) error {
-		n.projector.Run(ctx)
-		return nil
-	})
-	stopWriters := start(n.service.Run)
-	stopDispatch := start(n.dispatcher.Run)
+	forever := func(run func(context.Context)) func(context.Context) error {
+		return func(ctx context.Context) error {
+			run(ctx)
+			return nil
+		}
+	}
+	stopHistory, stopCatalog, leave := start(forever(n.projector.Run)), start(forever(n.service.Run)), start(n.member.Run)
 	parts.Go(func() error {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			return err
@@ -115,16 +121,19 @@ func (n *node) run(ctx context.Context, listener net.Listener) error {
 	case <-healthy.Done():
 	}
 	n.logger.Info("stopping: letting requests and attempts finish")
+	if n.flags.clustered() { // Other nodes take over, and this one forwards to them meanwhile.
+		unready := time.After(lameDuck)
+		leave()
+		<-unready
+	}
+	n.dispatcher.SetHold(true)
 	patience, cancel := context.WithTimeout(healthy, n.flags.AttemptTimeout+stopMargin)
 	defer cancel()
-	var draining errgroup.Group
-	draining.Go(func() error { return errors.Join(server.Shutdown(patience), server.Close()) })
-	draining.Go(func() error { return n.dispatcher.Drain(patience) })
-	if err := draining.Wait(); err != nil {
-		n.logger.Warn("some work did not finish; its attempts will be made again", "cause", err)
+	if err := errors.Join(server.Shutdown(patience), server.Close()); err != nil && healthy.Err() == nil {
+		n.logger.Warn("some requests did not finish", "cause", err)
 	}
-	stopDispatch()
-	stopWriters()
+	leave()
+	stopCatalog()
 	stopHistory()
 	return parts.Wait()
 }

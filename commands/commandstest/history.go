@@ -79,3 +79,8 @@ func (h *History) Checkpoint(int) domain.Position {
 	}
 	return math.MaxUint64
 }
+
+// Await implements [commands.History].
+func (*History) Await(_ context.Context, _ int, head domain.Position) (domain.Position, error) {
+	return head, nil
+}

@@ -6,12 +6,14 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kurirhq/kurir/adapters/cluster"
 	"github.com/kurirhq/kurir/adapters/pebblelog"
 	"github.com/kurirhq/kurir/adapters/statestore"
 	"github.com/kurirhq/kurir/adapters/vault"
@@ -26,11 +28,12 @@ var Admin = domain.Caller{Name: "admin", Role: domain.RoleAdmin}
 // Node is a running [commands.Service].
 type Node struct {
 	*commands.Service
-	T       *testing.T
-	Config  commands.Config // Read at each start.
-	Log     *FaultyLog
-	History *History
-	Stopped chan error // Has the result of Run, if it ended by itself.
+	T          *testing.T
+	Config     commands.Config // Read at each start.
+	Log        *FaultyLog
+	History    *History
+	Partitions []*commands.Partition
+	Stopped    chan error // Has the result of Run, if it ended by itself.
 
 	disk *vfs.MemFS
 	stop func()
@@ -41,7 +44,7 @@ func Start(t *testing.T, adjust ...func(*commands.Config)) *Node {
 	secrets, err := vault.New(vault.NewKey())
 	require.NoError(t, err)
 	n := &Node{T: t, disk: vfs.NewCrashableMem(), Config: commands.Config{
-		Vault: secrets, Destinations: anywhere{}, Logger: slog.New(slog.DiscardHandler),
+		Vault: secrets, Destinations: anywhere{}, Logger: slog.New(slog.DiscardHandler), OnHold: func(bool) {},
 		Retry:     domain.RetryPolicy{Base: 5 * time.Second, MaxDelay: 2 * time.Hour, Deadline: 24 * time.Hour, MaxAttempts: 100},
 		Retention: 720 * time.Hour, CircuitCooldown: 30 * time.Second, Jitter: func() float64 { return 0.5 },
 	}}
@@ -63,22 +66,39 @@ func (n *Node) Boot() {
 	n.Log = &FaultyLog{Log: log}
 	cfg := n.Config
 	cfg.Log, cfg.State = n.Log, state
-	cfg.Store, err = journal.Identify(n.T.Context(), log, 2, "key", domain.TimeOf(time.Now()))
+	cfg.Catalog, err = journal.Identify(n.T.Context(), log, 2, "key", domain.TimeOf(time.Now()))
 	require.NoError(n.T, err)
-	n.Service, err = commands.Open(n.T.Context(), cfg)
+	n.Service, n.Partitions = commands.New(cfg), make([]*commands.Partition, cfg.Catalog.Partitions)
+	owned := make(chan *commands.Partition)
+	alone, err := cluster.ClaimAll(n.T.Context(), cluster.Config{
+		Service: n.Service, Partitions: cfg.Catalog.Partitions,
+		Own: func(ctx context.Context, p *commands.Partition) error {
+			owned <- p
+			return p.Run(ctx)
+		},
+	})
 	require.NoError(n.T, err)
-	n.UseHistory(n.History)
+	n.Connect(n.History, alone)
 
 	ctx, cancel := context.WithCancel(context.Background())
 	stopped := make(chan error, 1)
 	go func(s *commands.Service) {
-		stopped <- s.Run(ctx)
+		var following sync.WaitGroup
+		following.Go(func() { s.Run(ctx) })
+		stopped <- alone.Run(ctx)
+		following.Wait()
 		close(stopped)
 	}(n.Service)
+	for range n.Partitions {
+		p := <-owned
+		n.Partitions[p.Number()] = p
+	}
 	n.Stopped, n.stop = stopped, func() {
 		n.stop = func() {}
 		cancel()
-		require.NoError(n.T, <-stopped) // A test that expects an error has taken it.
+		for err := range stopped { // A test that expects an error has taken it.
+			require.NoError(n.T, err)
+		}
 		require.NoError(n.T, state.Close())
 		require.NoError(n.T, log.Close())
 	}
@@ -138,7 +158,7 @@ func (n *Node) Send(tenant string, count int) (ids []domain.DeliveryID) {
 
 // PartitionOf returns a tenant's partition.
 func (n *Node) PartitionOf(tenant domain.TenantHash) *commands.Partition {
-	return n.Partitions()[tenant.Partition(len(n.Partitions()))]
+	return n.Partitions[tenant.Partition(len(n.Partitions))]
 }
 
 type anywhere struct{}

@@ -12,42 +12,86 @@ import (
 // Format is the version of what this build stores.
 const Format = 1
 
-const catalogStream = "kurir-catalog"
+// CatalogStream holds the facts of [domain.Catalog].
+const CatalogStream = "kurir-catalog"
 
 // PartitionStream returns the name of a partition's stream.
 func PartitionStream(n int) string { return fmt.Sprintf("kurir-partition-%d", n) }
 
-// Identify returns the fact that created the store. On an empty log it first
-// creates one, with the given count of partitions and master key.
-func Identify(ctx context.Context, log Log, partitions int, masterKeyID string, now domain.Time) (*domain.StoreCreated, error) {
-	catalog, err := Open(ctx, log, catalogStream)
-	if err != nil {
-		return nil, err
+// Catalog is the catalog as of a position. Any node may append to it. The zero
+// Catalog is that of an empty log.
+type Catalog struct {
+	domain.Catalog
+	Next domain.Position
+}
+
+// Sync returns the catalog as the log has it now.
+func (c Catalog) Sync(ctx context.Context, log Log) (Catalog, error) {
+	stream := &Stream{log: log, name: CatalogStream} // It is never cut, so there is nothing to find out first.
+	end, err := stream.End(ctx)
+	if err != nil || end == c.Next {
+		return c, err
+	} else if end < c.Next {
+		return c, errors.New("the log has less of the catalog than it had; if it was restored, restart Kurir")
 	}
-	if batch := catalog.NewBatch(); batch.from == 0 {
-		_, err := batch.Add(&domain.StoreCreated{
+	var facts []domain.Fact
+	next := c.Next
+	for commit, err := range stream.Read(ctx, c.Next, end) {
+		if err != nil {
+			return c, err
+		}
+		for _, r := range commit.Facts {
+			facts = append(facts, r.Fact)
+		}
+		next = commit.Next
+	}
+	c.Apply(facts)
+	c.Next = next
+	return c, nil
+}
+
+// Update appends what decide yields for the catalog as the log has it, deciding
+// again if another node gets there first. It returns the catalog that results.
+func (c Catalog) Update(ctx context.Context, log Log, decide func(*domain.Catalog) ([]domain.Fact, error)) (Catalog, error) {
+	for {
+		var err error
+		if c, err = c.Sync(ctx, log); err != nil {
+			return c, err
+		}
+		facts, err := decide(&c.Catalog)
+		if err != nil || len(facts) == 0 {
+			return c, err
+		}
+		stream := &Stream{log: log, name: CatalogStream, head: c.Next}
+		if err := stream.Commit(ctx, facts...); err == nil {
+			c.Apply(facts)
+			c.Next = stream.Head()
+			return c, nil
+		} else if !errors.Is(err, ErrConflict) {
+			return c, err
+		}
+	}
+}
+
+// Identify returns a store's catalog. On an empty log it first creates the
+// store, with the given count of partitions and master key.
+func Identify(ctx context.Context, log Log, partitions int, masterKeyID string, now domain.Time) (Catalog, error) {
+	c, err := Catalog{}.Update(ctx, log, func(c *domain.Catalog) ([]domain.Fact, error) {
+		if c.Format != 0 {
+			return nil, nil
+		}
+		return []domain.Fact{&domain.StoreCreated{
 			Format: Format, Store: rand.Text(), Epoch: rand.Text(),
 			Partitions: partitions, MasterKey: masterKeyID, At: now,
-		})
-		if err == nil {
-			err = catalog.Append(ctx, batch)
-		}
-		if err != nil && !errors.Is(err, ErrConflict) { // On a conflict, another node has just created it.
-			return nil, err
-		}
-	}
-	first, err := catalog.read(ctx, 0)
-	if err != nil {
-		return nil, err
-	}
-	store, ok := first.facts[0].(*domain.StoreCreated)
+		}}, nil
+	})
 	switch {
-	case !ok:
-		return nil, fmt.Errorf("%s begins with %T, so this is no Kurir store", catalogStream, first.facts[0])
-	case store.Format > Format:
-		return nil, fmt.Errorf("the store has format %d, and this version of Kurir reads up to %d; run a later one", store.Format, Format)
-	case store.MasterKey != masterKeyID:
-		return nil, errors.New("the master key is not the one that this store's secrets are encrypted with; pass the right one with --master-key or --master-key-file")
+	case err != nil:
+		return c, err
+	case c.Format > Format:
+		return c, fmt.Errorf("the store has format %d, and this version of Kurir reads up to %d; run a later one", c.Format, Format)
+	case c.MasterKey != masterKeyID:
+		return c, errors.New("the master key is not the one that this store's secrets are encrypted with; pass the right one with --master-key or --master-key-file")
 	}
-	return store, nil
+	return c, nil
 }

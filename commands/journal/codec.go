@@ -15,6 +15,12 @@ import (
 // These names are stored. They are spelt out so that renaming a Go type cannot change them.
 var factTypes = map[string]reflect.Type{
 	"StoreCreated":      reflect.TypeFor[domain.StoreCreated](),
+	"StoreRestored":     reflect.TypeFor[domain.StoreRestored](),
+	"StoreHeld":         reflect.TypeFor[domain.StoreHeld](),
+	"StoreReleased":     reflect.TypeFor[domain.StoreReleased](),
+	"KeyCreated":        reflect.TypeFor[domain.KeyCreated](),
+	"KeyRevoked":        reflect.TypeFor[domain.KeyRevoked](),
+	"PartitionClaimed":  reflect.TypeFor[domain.PartitionClaimed](),
 	"RestatementBegan":  reflect.TypeFor[domain.RestatementBegan](),
 	"RestatementEnded":  reflect.TypeFor[domain.RestatementEnded](),
 	"TenantCreated":     reflect.TypeFor[domain.TenantCreated](),

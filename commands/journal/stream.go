@@ -30,10 +30,6 @@ type Stream struct {
 // Open finds where a stream begins and ends. The stream need not exist yet.
 func Open(ctx context.Context, log Log, name string) (*Stream, error) {
 	s := &Stream{log: log, name: name, subscribers: map[*subscriber]struct{}{}}
-	head, err := log.Head(ctx, name)
-	if err != nil {
-		return nil, fmt.Errorf("open %s: %w", name, err)
-	}
 	for stored, err := range log.Read(ctx, name, 0, 1) {
 		var first decoded
 		if err == nil {
@@ -49,8 +45,9 @@ func Open(ctx context.Context, log Log, name string) (*Stream, error) {
 			return nil, fmt.Errorf("%s was cut at position %d, which is not a restatement: facts are missing", name, s.origin)
 		}
 	}
-	s.head = domain.Position(head) + s.shift
-	return s, nil
+	var err error
+	s.head, err = s.End(ctx)
+	return s, err
 }
 
 // Head returns the position after the last commit.
@@ -58,6 +55,34 @@ func (s *Stream) Head() domain.Position {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.head
+}
+
+// End asks the log where the stream ends. That is past Head if another has appended to it.
+func (s *Stream) End(ctx context.Context) (domain.Position, error) {
+	head, err := s.log.Head(ctx, s.name)
+	if err != nil {
+		return 0, fmt.Errorf("find the end of %s: %w", s.name, err)
+	}
+	return domain.Position(head) + s.shift, nil
+}
+
+// Confirm returns [ErrConflict] if another has appended to the stream. It is
+// what an append would show, for a writer that has nothing to append.
+func (s *Stream) Confirm(ctx context.Context) error {
+	end, err := s.End(ctx)
+	if err == nil && end != s.Head() {
+		return fmt.Errorf("confirm %s at position %d: %w", s.name, s.Head(), ErrConflict)
+	}
+	return err
+}
+
+// Commit appends facts by themselves, with one try.
+func (s *Stream) Commit(ctx context.Context, facts ...domain.Fact) error {
+	batch := s.NewBatch()
+	if _, err := batch.Add(facts...); err != nil {
+		return err
+	}
+	return s.Append(ctx, batch)
 }
 
 // Origin returns the oldest position that is kept. Events accepted before the

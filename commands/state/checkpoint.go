@@ -34,18 +34,33 @@ func Recover(ctx context.Context, store Store, partition int, epoch string, stre
 	if err := s.load(epoch, origin, stream.Head()); err != nil {
 		return nil, err
 	}
+	return s, s.CatchUp(ctx, stream)
+}
+
+// CatchUp applies a stream's commits up to its head.
+func (s *State) CatchUp(ctx context.Context, stream *journal.Stream) error {
 	for commit, err := range stream.Read(ctx, s.Next(), stream.Head()) {
-		for i := 0; err == nil && i < len(commit.Facts); i++ {
-			err = s.Apply(commit.Facts[i])
-		}
-		if err == nil && s.Full() {
-			err = s.Checkpoint()
+		if err == nil {
+			err = s.ApplyCommit(commit)
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return s, nil
+	return nil
+}
+
+// ApplyCommit applies facts that are in the log already, and takes a checkpoint if memory is full.
+func (s *State) ApplyCommit(c domain.Commit) error {
+	for _, r := range c.Facts {
+		if err := s.Apply(r); err != nil {
+			return err
+		}
+	}
+	if s.Full() {
+		return s.Checkpoint()
+	}
+	return nil
 }
 
 func (s *State) load(epoch string, origin, head domain.Position) error {

@@ -1,0 +1,146 @@
+package commands
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/kurirhq/kurir/commands/journal"
+	"github.com/kurirhq/kurir/domain"
+)
+
+// receipt is an owner's answer for one event.
+type receipt struct {
+	Duplicate  bool                        `cbor:",omitempty"`
+	Deliveries []*domain.DeliveryScheduled `cbor:",omitempty"`
+	Verdict    verdict                     `cbor:",omitzero"`
+}
+
+func (r *receipt) published(e *domain.Event) Published {
+	if err := r.Verdict.err(); err != nil {
+		return Published{Err: err}
+	}
+	return Published{ID: e.ID, Duplicate: r.Duplicate, Deliveries: r.Deliveries}
+}
+
+// publication is one event on its way through the writer.
+type publication struct {
+	index    int // In the op's input.
+	event    *domain.Event
+	original *domain.Position // Where the log has the event with this ID, if it has one.
+	receipt
+}
+
+// acceptEvents is repeatable because every event has its ID by now.
+var acceptEvents = newOp("AcceptEvents", repeatable, func(ctx context.Context, p *Partition, events []domain.Event) ([]receipt, error) {
+	byTenant := map[domain.TenantID][]*publication{}
+	for i := range events {
+		byTenant[events[i].Tenant] = append(byTenant[events[i].Tenant], &publication{index: i, event: &events[i]})
+	}
+	requests := make(map[domain.TenantID]*request[struct{}], len(byTenant))
+	for tenant, own := range byTenant {
+		r := newRequest(acceptInTurns(own))
+		for _, e := range own {
+			r.size += taskSize + len(e.event.Data)
+		}
+		requests[tenant] = r.sendTo(p, tenant.Hash())
+	}
+
+	receipts := make([]receipt, len(events))
+	for tenant, r := range requests {
+		_, err := r.wait(ctx)
+		if errors.Is(err, errOwnerLost) {
+			return nil, err
+		}
+		for _, e := range byTenant[tenant] {
+			switch {
+			case err != nil:
+				receipts[e.index].Verdict = verdictOf(err)
+			case e.original != nil:
+				receipts[e.index] = p.answerRepeat(ctx, e.event, *e.original)
+			default:
+				receipts[e.index] = e.receipt
+			}
+		}
+	}
+	return receipts, nil
+})
+
+// acceptInTurns returns the command that accepts one tenant's events, a turn's worth at a time.
+func acceptInTurns(events []*publication) func(*writer) (struct{}, error) {
+	return func(w *writer) (none struct{}, _ error) {
+		for start := w.batch.Size(); len(events) > 0; events = events[1:] {
+			// The batch shrinks if it was committed because it was full.
+			if size := w.batch.Size(); size < start || size-start >= turnSize {
+				return none, errMore
+			}
+			if err := w.accept(events[0]); isRefusal(err) {
+				for _, e := range events {
+					e.Verdict = verdictOf(err)
+				}
+				break
+			} else if err != nil {
+				return none, err
+			}
+		}
+		return none, nil
+	}
+}
+
+func (w *writer) accept(p *publication) error {
+	seen, err := w.state.Seen(domain.NewEventKey(p.event.Tenant, p.event.ID))
+	if err != nil {
+		return err
+	}
+	if _, cutAt := w.stream.Origin(); seen.AcceptedAt > max(cutAt, w.now.Add(-w.cfg.Retention), 0) {
+		p.original = &seen.Position
+		return nil
+	}
+	tenant, err := w.useTenant(p.event.Tenant)
+	if err != nil {
+		return err
+	}
+	if err := w.admit(tenant); err != nil {
+		return err
+	}
+	facts := tenant.Accept(*p.event, w.state.Stamp(w.now), w.cfg.Retry)
+	p.Deliveries = journal.Scheduled(facts)
+	return w.record(facts...)
+}
+
+// admit holds a tenant to its publish rate, with bursts of one second's worth.
+func (w *writer) admit(t *domain.Tenant) error {
+	if t.Settings.PublishRate == 0 {
+		return nil
+	}
+	bucket := w.intake[t.ID]
+	if bucket == nil {
+		bucket = new(domain.Bucket)
+		w.intake[t.ID] = bucket
+	}
+	bucket.SetRate(t.Settings.PublishRate, time.Second, w.now)
+	if wait := bucket.Ready(w.now).Sub(w.now); wait > 0 {
+		return domain.Throttled("rate_limited", fmt.Sprintf("this tenant's publish_rate is %g events a second", t.Settings.PublishRate), wait)
+	}
+	bucket.Take()
+	return nil
+}
+
+// answerRepeat compares an event with the original, off the writer's time.
+func (p *Partition) answerRepeat(ctx context.Context, again *domain.Event, at domain.Position) receipt {
+	r := receipt{Duplicate: true}
+	original, err := p.stream.Event(ctx, at)
+	if err == nil {
+		err = original.CheckRepeat(again)
+	}
+	if err == nil {
+		r.Deliveries, err = p.stream.FanOut(ctx, at)
+	}
+	if err != nil && !isRefusal(err) { // Perhaps retention took the original just now; then the next try is a new event.
+		p.writer.logger.Warn("cannot read the original of a duplicate", "error", err)
+		err = errUnavailable
+	}
+	r.Verdict = verdictOf(err)
+	return r
+}

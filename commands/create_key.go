@@ -1,0 +1,24 @@
+package commands
+
+import (
+	"context"
+	"crypto/rand"
+
+	"github.com/kurirhq/kurir/domain"
+)
+
+// NewKey returns the text of an API key: 130 random bits.
+func NewKey() string { return "kurir_" + rand.Text() }
+
+// CreateKey returns a new API key's record and its text, which is stored nowhere.
+func (s *Service) CreateKey(ctx context.Context, caller domain.Caller, draft domain.KeyDraft) (record domain.APIKey, key string, _ error) {
+	key = NewKey()
+	_, err := s.useCatalog(ctx, caller, domain.Administer, func(*domain.Catalog) (_ []domain.Fact, err error) {
+		record, err = draft.Key(key, now(), entropy())
+		return []domain.Fact{&domain.KeyCreated{StoreChange: domain.StoreChange{At: record.CreatedAt, Actor: caller.Name}, Key: record}}, err
+	})
+	if err != nil {
+		return domain.APIKey{}, "", err
+	}
+	return record, key, nil
+}

@@ -1,0 +1,75 @@
+package commands
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/kurirhq/kurir/domain"
+)
+
+// statusTimeout keeps one node that does not answer from hiding how the others are.
+const statusTimeout = 2 * time.Second
+
+// Status is how the store and its nodes stand.
+type Status struct {
+	Store      string
+	Held       bool
+	Nodes      []Node
+	Partitions []PartitionStatus // By number.
+}
+
+// Node is a node that is alive.
+type Node struct {
+	Address string
+	Leaving bool
+	Owns    []int
+	Follows []int // The partitions that it could take over at once.
+}
+
+// PartitionStatus is what a partition's owner says of it. It is zero if no owner answered.
+type PartitionStatus struct {
+	Answered       bool
+	Position       domain.Position
+	DispatchBehind time.Duration // How long the oldest delivery that only limits hold back has been due.
+	HistoryBehind  int           // Records of the log.
+}
+
+// Status asks every partition's owner.
+func (s *Service) Status(ctx context.Context, caller domain.Caller) (Status, error) {
+	c, err := s.useCatalog(ctx, caller, domain.Observe, nil)
+	if err != nil {
+		return Status{}, err
+	}
+	status := Status{Store: c.Store, Held: c.Held, Nodes: s.cluster.Nodes(), Partitions: make([]PartitionStatus, len(s.owned))}
+	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
+	defer cancel()
+	var asking sync.WaitGroup
+	for n := range s.owned {
+		asking.Go(func() {
+			if answer, err := partitionStatus.at(ctx, s, n, struct{}{}); err == nil {
+				status.Partitions[n] = answer
+			}
+		})
+	}
+	asking.Wait()
+	return status, nil
+}
+
+var partitionStatus = newOp("PartitionStatus", repeatable, func(ctx context.Context, p *Partition, _ struct{}) (PartitionStatus, error) {
+	return submit(p, 0, func(w *writer) (PartitionStatus, error) {
+		projected := p.service.history.Checkpoint(p.number)
+		s := PartitionStatus{Answered: true, Position: w.stream.Head()}
+		s.HistoryBehind = int(s.Position - min(projected, s.Position))
+		for q := range w.state.Queues() {
+			// A replay is queued by its event's age, not by how long it has waited.
+			if ep := w.state.Endpoint(q.Endpoint); ep != nil && q.Lane != domain.LaneReplay && !ep.Health.Circuit.Open() {
+				if obstacle, _ := ep.Obstacle(w.now); obstacle == "" {
+					due, _ := w.state.NextDue(q)
+					s.DispatchBehind = max(s.DispatchBehind, w.now.Sub(due))
+				}
+			}
+		}
+		return s, nil
+	}).wait(ctx)
+})

@@ -1,0 +1,91 @@
+package commands
+
+import (
+	"context"
+	"maps"
+
+	"github.com/kurirhq/kurir/domain"
+)
+
+// Endpoints and tenants are read from their writers, not from history, so that
+// they can be managed while ClickHouse is down.
+
+// lookUp is an op that finds some of the given IDs.
+func lookUp[K interface {
+	comparable
+	routed
+}, V any](name string, find func(*writer, K) (V, bool, error)) func(context.Context, *Service, []K) (map[K]V, error) {
+	o := newOp(name, repeatable, func(ctx context.Context, p *Partition, ids []K) (map[K]V, error) {
+		return submit(p, 0, func(w *writer) (map[K]V, error) {
+			found := make(map[K]V, len(ids))
+			for _, id := range ids {
+				if value, ok, err := find(w, id); err != nil {
+					return nil, err
+				} else if ok {
+					found[id] = value
+				}
+			}
+			return found, nil
+		}).wait(ctx)
+	})
+	return func(ctx context.Context, s *Service, ids []K) (map[K]V, error) {
+		inputs := map[int][]K{}
+		for _, id := range ids {
+			n := s.partitionOf(id.Tenant())
+			inputs[n] = append(inputs[n], id)
+		}
+		found, err := o.atEach(ctx, s, inputs)
+		all := make(map[K]V, len(ids))
+		for _, some := range found {
+			maps.Copy(all, some)
+		}
+		return all, err
+	}
+}
+
+// listing asks for a page of one tenant's things, or of every tenant's.
+type listing[F any] struct {
+	Tenant domain.TenantID
+	Filter F
+	Page   domain.PageRequest
+}
+
+// list is an op that pages through what collect finds of each tenant.
+func list[F any, T domain.Listed](name string, collect func([]T, *domain.Tenant, F) []T) func(context.Context, *Service, listing[F]) (domain.Page[T], error) {
+	o := newOp(name, repeatable, func(ctx context.Context, p *Partition, l listing[F]) (domain.Page[T], error) {
+		all, err := submit(p, 0, func(w *writer) (all []T, _ error) {
+			if l.Tenant == "" {
+				for t := range w.state.Tenants() {
+					all = collect(all, t, l.Filter)
+				}
+			} else if t := w.state.Tenant(l.Tenant); t != nil {
+				all = collect(nil, t, l.Filter)
+			}
+			return all, nil
+		}).wait(ctx)
+		if err != nil {
+			return domain.Page[T]{}, err
+		}
+		return domain.Paginate(all, l.Page) // Sorting is slow, so it is done off the writer's time.
+	})
+	return func(ctx context.Context, s *Service, l listing[F]) (page domain.Page[T], _ error) {
+		inputs := map[int]listing[F]{}
+		for n := range s.owned {
+			if l.Tenant == "" || n == s.partitionOf(l.Tenant.Hash()) {
+				inputs[n] = l
+			}
+		}
+		pages, err := o.atEach(ctx, s, inputs)
+		if err != nil {
+			return page, err
+		}
+		var all []T
+		more := false
+		for _, p := range pages {
+			all, more = append(all, p.Items...), more || p.More
+		}
+		page, err = domain.Paginate(all, l.Page)
+		page.More = page.More || more
+		return page, err
+	}
+}

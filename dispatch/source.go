@@ -1,0 +1,158 @@
+package dispatch
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/kurirhq/kurir/commands"
+	"github.com/kurirhq/kurir/domain"
+)
+
+// Source is a partition whose deliveries this node sends. Its dispatcher's lock guards it.
+type Source struct {
+	d         *Dispatcher
+	partition *commands.Partition
+	tenants   map[domain.TenantID]*tenant
+	endpoints map[domain.EndpointID]*endpoint
+	inFlight  int
+	drained   func() // Once it is set, nothing more is claimed.
+}
+
+// NewSource returns a source that does nothing until it is run.
+func (d *Dispatcher) NewSource(p *commands.Partition) *Source {
+	return &Source{d: d, partition: p, tenants: map[domain.TenantID]*tenant{}, endpoints: map[domain.EndpointID]*endpoint{}}
+}
+
+// Run sends the partition's deliveries until ctx ends, or its facts cannot be read.
+func (s *Source) Run(ctx context.Context) error {
+	err := s.follow(ctx)
+	s.d.update(func(domain.Time) {
+		if s.drained == nil {
+			s.drained = func() {}
+		}
+		for _, ep := range s.endpoints { // A timer that is hours away would keep all of this in memory.
+			ep.alarm.stop()
+		}
+	})
+	if ctx.Err() != nil {
+		return nil
+	}
+	return fmt.Errorf("dispatch partition %d: %w", s.partition.Number(), err)
+}
+
+// Drain starts no more attempts, and waits until those in flight have been
+// reported to the writer, or ctx ends.
+func (s *Source) Drain(ctx context.Context) error {
+	idle, drained := context.WithCancel(context.Background())
+	defer drained()
+	s.d.update(func(domain.Time) {
+		s.drained = drained
+		s.release(0)
+	})
+	select {
+	case <-idle.Done():
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (s *Source) release(n int) {
+	if s.inFlight -= n; s.inFlight == 0 && s.drained != nil {
+		s.drained()
+	}
+}
+
+// follow starts from the partition's roster, and applies its facts.
+func (s *Source) follow(ctx context.Context) error {
+	d, p := s.d, s.partition
+	roster, err := p.Roster(ctx)
+	if err != nil {
+		return err
+	}
+	d.update(func(now domain.Time) {
+		for _, t := range roster.Tenants {
+			s.configureTenant(t.ID, t.Settings, now)
+		}
+		for _, ep := range roster.Endpoints {
+			s.applyToEndpoint(&domain.EndpointRestated{Endpoint: *ep}, now)
+		}
+		for _, q := range roster.Queues {
+			s.offer(q.Endpoint, q.Lane, 0, now)
+		}
+	})
+	for commit, err := range p.Stream().Subscribe(ctx, roster.Next) {
+		if err != nil {
+			return err
+		}
+		d.events.addFrom(p, commit)
+		d.update(func(now domain.Time) {
+			for _, r := range commit.Facts {
+				s.apply(r.Fact, now)
+			}
+		})
+	}
+	return ctx.Err()
+}
+
+func (s *Source) apply(fact domain.Fact, now domain.Time) {
+	switch f := fact.(type) {
+	case *domain.DeliveryScheduled:
+		s.offer(f.Endpoint, domain.LaneFirst, 0, now)
+	case domain.DeliveryFact:
+		delivery := f.After()
+		if lane, due, waiting := delivery.Turn(); waiting {
+			s.offer(delivery.Endpoint, lane, due, now)
+		}
+		if delivery.Ordered && !delivery.Status.Open() { // It may have released the one behind it.
+			s.offer(delivery.Endpoint, domain.LaneFirst, 0, now)
+		}
+	case *domain.EndpointRestated: // It repeats what is known.
+	case domain.EndpointFact:
+		s.applyToEndpoint(f, now)
+	case *domain.TenantCreated:
+		s.configureTenant(f.ID, f.Settings, now)
+	case *domain.TenantChanged:
+		s.configureTenant(f.Tenant, f.Settings, now)
+	}
+}
+
+// offer notes that a delivery may be waiting in a lane. It is only a hint: the
+// writer has the queue, and one offer too many costs an empty claim.
+func (s *Source) offer(id domain.EndpointID, lane domain.Lane, due, now domain.Time) {
+	ep := s.endpoints[id]
+	if ep == nil {
+		return
+	}
+	if l := &ep.lanes[lane]; lane.Ripe(due, now) {
+		l.offered++
+	} else {
+		l.wakeBy(due)
+	}
+	s.d.consider(ep, now)
+}
+
+func (s *Source) configureTenant(id domain.TenantID, settings domain.TenantSettings, now domain.Time) {
+	t := s.tenants[id]
+	if t == nil {
+		t = newTenant()
+		s.tenants[id] = t
+	}
+	t.settings = settings
+	t.retries.SetRate(settings.RetryBudget, burst, now)
+	s.d.rank(t, now)
+}
+
+func (s *Source) applyToEndpoint(f domain.EndpointFact, now domain.Time) {
+	ep := s.endpoints[f.EndpointID()]
+	if ep == nil {
+		ep = newEndpoint(s)
+		s.endpoints[f.EndpointID()] = ep
+	}
+	ep.apply(f, now, s.d.cfg.Jitter)
+	ep.tenant = s.tenants[ep.Tenant]
+	if ep.deleted {
+		delete(s.endpoints, ep.ID)
+	}
+	s.d.consider(ep, now)
+}

@@ -1,0 +1,44 @@
+package domain
+
+// StoreCreated is the first fact of the catalog.
+type StoreCreated struct {
+	Format     int    `cbor:"1,keyasint"`
+	Epoch      string `cbor:"2,keyasint"` // Named by every checkpoint; one of another epoch is void.
+	Partitions int    `cbor:"3,keyasint"`
+	MasterKey  string `cbor:"4,keyasint"` // The key's ID.
+	At         Time   `cbor:"5,keyasint"`
+	Store      string `cbor:"6,keyasint"` // Tells this store from any other; unlike the epoch, it never changes.
+}
+
+// StoreChange is what every later change of the catalog records.
+type StoreChange struct {
+	At    Time   `cbor:"1,keyasint"`
+	Actor string `cbor:"2,keyasint,omitempty"` // Empty if a flag or an import did it.
+}
+
+// StoreRestored ends an import. It begins a new epoch, on hold, so that nothing old is sent by surprise.
+type StoreRestored struct {
+	StoreChange
+	Epoch string `cbor:"10,keyasint"`
+}
+
+// StoreHeld stops every attempt. Events are still accepted.
+type StoreHeld struct{ StoreChange }
+
+// StoreReleased ends a hold.
+type StoreReleased struct{ StoreChange }
+
+// KeyCreated adds an API key.
+type KeyCreated struct {
+	StoreChange
+	Key APIKey `cbor:"10,keyasint"`
+}
+
+// KeyRevoked removes an API key.
+type KeyRevoked struct {
+	StoreChange
+	ID string `cbor:"10,keyasint"`
+}
+
+func (*StoreCreated) fact() {}
+func (*StoreChange) fact()  {}
