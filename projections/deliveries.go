@@ -44,8 +44,8 @@ func (q *Queries) Deliveries(ctx context.Context, caller domain.Caller, filter D
 		tenants = []domain.TenantHash{s.Endpoint.Tenant()}
 	}
 	var found []domain.Delivery
-	err := q.read(ctx, tenants, func(ctx context.Context) (err error) {
-		found, err = q.store.FindDeliveries(ctx, s)
+	err := q.read(ctx, tenants, func(ctx context.Context, history snapshot) (err error) {
+		found, err = history.FindDeliveries(ctx, s)
 		return err
 	})
 	if err != nil {
@@ -83,10 +83,9 @@ func (q *Queries) Standing(ctx context.Context, id domain.DeliveryID) (domain.De
 	if id.CreatedAt() < q.projector.keptSince() {
 		return domain.Delivery{}, 0, noDelivery(id)
 	}
-	err := q.read(ctx, []domain.TenantHash{id.Tenant()}, func(ctx context.Context) (err error) {
-		// Before the read: a later checkpoint could vouch for facts that the read missed.
-		asOf = q.projector.Checkpoint(q.partitionOf(id.Tenant()))
-		found, err = q.store.Delivery(ctx, id)
+	err := q.read(ctx, []domain.TenantHash{id.Tenant()}, func(ctx context.Context, history snapshot) (err error) {
+		asOf = history.asOf[q.partitionOf(id.Tenant())]
+		found, err = history.Delivery(ctx, id)
 		return err
 	})
 	if err != nil || found == nil {
@@ -112,12 +111,12 @@ func (q *Queries) withWaits(ctx context.Context, stored []domain.Delivery) []Del
 }
 
 func (q *Queries) waiting(ctx context.Context, open []domain.DeliveryID) map[domain.DeliveryID]domain.Waiting {
-	if len(open) == 0 || q.waits == nil {
+	if len(open) == 0 {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, waitsTimeout)
 	defer cancel()
-	waiting, err := q.waits.Waiting(ctx, open)
+	waiting, err := q.owners.Waiting(ctx, open)
 	if err != nil {
 		q.log.Debug("cannot tell what deliveries wait for", "error", err)
 		return nil

@@ -57,13 +57,14 @@ func (q *Queries) Event(ctx context.Context, caller domain.Caller, tenantID, id 
 }
 
 func (q *Queries) eventPage(ctx context.Context, s EventSearch, limit int) (page domain.Page[Event], err error) {
-	err = q.read(ctx, s.tenants(), func(ctx context.Context) error {
-		found, err := q.store.FindEvents(ctx, s)
+	err = q.read(ctx, s.tenants(), func(ctx context.Context, history snapshot) error {
+		page.Items = nil
+		found, err := history.FindEvents(ctx, s)
 		if err != nil {
 			return err
 		}
 		refs := fitting(found[:min(limit, len(found))])
-		for event, err := range q.store.EventsOf(ctx, refs) {
+		for event, err := range history.EventsOf(ctx, refs) {
 			if err != nil {
 				return err
 			}

@@ -15,7 +15,7 @@ const maxLoad = 128 << 20
 // AttemptsOf returns the attempts of deliveries, oldest first. Like the other
 // batch loads, it leaves out what does not exist or the caller may not see.
 func (q *Queries) AttemptsOf(ctx context.Context, caller domain.Caller, ids []domain.DeliveryID) (map[domain.DeliveryID][]Attempt, error) {
-	found, err := load(ctx, q, caller, ids, DeliveryKey, q.store.AttemptsOf,
+	found, err := load(ctx, q, caller, ids, DeliveryKey, Reader.AttemptsOf,
 		func(a *Attempt) (domain.TenantID, int) { return a.Tenant, len(a.Excerpt) })
 	if err != nil {
 		return nil, err
@@ -29,7 +29,16 @@ func (q *Queries) AttemptsOf(ctx context.Context, caller domain.Caller, ids []do
 
 // EventsOf returns events, such as those of a page of deliveries.
 func (q *Queries) EventsOf(ctx context.Context, caller domain.Caller, refs []EventRef) (map[EventRef]Event, error) {
-	found, err := load(ctx, q, caller, refs, EventRef.Key, q.store.EventsOf,
+	return q.eventsOf(ctx, caller, refs, Reader.EventsOf)
+}
+
+// BareEventsOf is [Queries.EventsOf] without their data, which is most of their size.
+func (q *Queries) BareEventsOf(ctx context.Context, caller domain.Caller, refs []EventRef) (map[EventRef]Event, error) {
+	return q.eventsOf(ctx, caller, refs, Reader.BareEventsOf)
+}
+
+func (q *Queries) eventsOf(ctx context.Context, caller domain.Caller, refs []EventRef, fetch fetcher[EventRef, domain.Event]) (map[EventRef]Event, error) {
+	found, err := load(ctx, q, caller, refs, EventRef.Key, fetch,
 		func(e *domain.Event) (domain.TenantID, int) { return e.Tenant, len(e.Data) })
 	if err != nil {
 		return nil, err
@@ -43,7 +52,7 @@ func (q *Queries) EventsOf(ctx context.Context, caller domain.Caller, refs []Eve
 
 // DeliveriesOf returns the deliveries of events, in the order of a list.
 func (q *Queries) DeliveriesOf(ctx context.Context, caller domain.Caller, refs []EventRef) (map[EventRef][]Delivery, error) {
-	found, err := load(ctx, q, caller, refs, EventRef.Key, q.store.DeliveriesOf,
+	found, err := load(ctx, q, caller, refs, EventRef.Key, Reader.DeliveriesOf,
 		func(d *domain.Delivery) (domain.TenantID, int) { return d.Tenant, 0 })
 	if err != nil {
 		return nil, err
@@ -55,12 +64,15 @@ func (q *Queries) DeliveriesOf(ctx context.Context, caller domain.Caller, refs [
 	return deliveries, nil
 }
 
+// fetcher is a method of [Reader] that yields the rows of parents.
+type fetcher[P, R any] = func(Reader, context.Context, []P) iter.Seq2[R, error]
+
 // load fetches the rows of those parents that retention keeps, and returns the
 // ones that the caller sees. describe gives a row's tenant, and the size of its bytes.
 func load[P, R any](
 	ctx context.Context, q *Queries, caller domain.Caller, parents []P,
 	keyOf func(P) Key,
-	fetch func(context.Context, []P) iter.Seq2[R, error],
+	fetch fetcher[P, R],
 	describe func(*R) (domain.TenantID, int),
 ) (rows []R, err error) {
 	if err := caller.May(domain.Read); err != nil {
@@ -79,9 +91,10 @@ func load[P, R any](
 	if len(kept) == 0 {
 		return nil, nil
 	}
-	err = q.read(ctx, tenants, func(ctx context.Context) error {
+	err = q.read(ctx, tenants, func(ctx context.Context, history snapshot) error {
+		rows = nil
 		total := 0
-		for row, err := range fetch(ctx, kept) {
+		for row, err := range fetch(history, ctx, kept) {
 			if err != nil {
 				return err
 			}

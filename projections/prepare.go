@@ -4,68 +4,73 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 )
 
-// ErrForeignHistory says that the database belongs to another store.
-var ErrForeignHistory = errors.New("the ClickHouse database holds the history of another Kurir store")
+var (
+	// ErrForeignHistory says that the database belongs to another store.
+	ErrForeignHistory = errors.New("the ClickHouse database holds the history of another Kurir store")
+	// ErrOldEpoch says that a node with another copy of the store has taken the database over.
+	ErrOldEpoch = errors.New("the ClickHouse database has passed to another epoch of this store; restart this node on the current log")
+)
 
-// prepare readies the database, and returns where each partition resumes.
-func (p *Projector) prepare(ctx context.Context) (Checkpoints, error) {
+// prepare readies the database, and returns its source. Other nodes may be doing the same.
+func (p *Projector) prepare(ctx context.Context) (Source, error) {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 
 	// Before migrating: another store's schema is not ours to change either.
-	found, err := p.store.Source(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if found.StoreID != "" && found.StoreID != p.source.StoreID {
-		return nil, fmt.Errorf("%w (%s, and this is %s); name another database in --clickhouse, or drop that one",
-			ErrForeignHistory, found.StoreID, p.source.StoreID)
+	if _, err := p.source(ctx); err != nil {
+		return Source{}, err
 	}
 	if err := p.store.Migrate(ctx); err != nil {
-		return nil, err
+		return Source{}, err
 	}
-	checkpoints, err := p.store.Checkpoints(ctx, p.source.Epoch)
-	if err != nil {
-		return nil, err
-	}
-	if reason := p.whyRebuild(found, checkpoints); reason != "" {
-		p.log.Warn("rebuilding history from the log", "reason", reason)
-		checkpoints = Checkpoints{}
-		p.progress.advance(p.resume(checkpoints))
-		if err := p.store.Clear(ctx); err != nil {
-			return nil, err
+	for {
+		found, err := p.source(ctx)
+		switch {
+		case err != nil:
+			return Source{}, err
+		case found == Source{}:
+			err = p.claim(ctx, found)
+		case found.Epoch != p.epoch:
+			err = p.rebuild(ctx, found, "the store has a new epoch")
+		default:
+			p.hasRun = true
+			return found, p.store.SaveRetention(ctx, p.retention)
+		}
+		if err != nil {
+			return Source{}, err
 		}
 	}
-	// After clearing: a crash between the two clears again, instead of keeping void rows.
-	if found != p.source {
-		if err := p.store.SaveSource(ctx, p.source); err != nil {
-			return nil, err
-		}
-	}
-	return p.resume(checkpoints), nil
 }
 
-// whyRebuild says why history may hold what the log does not, or nothing.
-func (p *Projector) whyRebuild(found Source, checkpoints Checkpoints) string {
-	if found != (Source{}) && found.Epoch != p.source.Epoch {
-		return "the store has a new epoch"
+// source returns the current source, unless it is one that we must leave alone.
+func (p *Projector) source(ctx context.Context) (Source, error) {
+	found, err := p.store.Source(ctx)
+	switch {
+	case err != nil || found == Source{}:
+		return found, err
+	case found.StoreID != p.storeID:
+		return found, fmt.Errorf("%w (%s, and this is %s); name another database in --clickhouse, or drop that one",
+			ErrForeignHistory, found.StoreID, p.storeID)
+	case found.Epoch != p.epoch && p.hasRun: // Or two epochs would take it from each other for ever.
+		return found, ErrOldEpoch
 	}
-	for partition, feed := range p.feeds {
-		if checkpoints[partition] > feed.Head() {
-			return "history is ahead of the log, which must be an older copy"
-		}
-	}
-	return ""
+	return found, nil
 }
 
-// resume gives every partition a checkpoint, none of them before what its log still holds.
-func (p *Projector) resume(stored Checkpoints) Checkpoints {
-	from := make(Checkpoints, len(p.feeds))
-	for partition, feed := range p.feeds {
-		origin, _ := feed.Origin()
-		from[partition] = max(stored[partition], origin)
-	}
-	return from
+// rebuild gives up a source whose history may hold what the log does not.
+func (p *Projector) rebuild(ctx context.Context, void Source, reason string) error {
+	p.log.Warn("rebuilding history from the log", "reason", reason)
+	return p.claim(ctx, void)
+}
+
+// claim proposes an empty generation in place of a source. Of the nodes that
+// replace one source the first wins, so a late claim undoes nothing.
+func (p *Projector) claim(ctx context.Context, replaced Source) error {
+	return p.store.Claim(ctx, Source{
+		StoreID: p.storeID, Epoch: p.epoch,
+		Generation: Generation(rand.Uint64()), Rank: replaced.Rank + 1,
+	})
 }

@@ -3,11 +3,11 @@ package projections
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"log/slog"
 	"time"
 
-	"golang.org/x/sync/errgroup"
+	"golang.org/x/time/rate"
 
 	"github.com/kurirhq/kurir/domain"
 )
@@ -17,68 +17,87 @@ const (
 	// for a full batch that makes a part for each day of a year.
 	storeTimeout = 2 * time.Minute
 
-	checkTimeout = 5 * time.Second // For reading one row.
-	checkFloor   = time.Second     // Between checks, however often readiness is polled.
+	checkFloor = time.Second // Between idle checks, however often readiness is polled.
 )
 
 // Config is what a [Projector] needs.
 type Config struct {
 	Store      Store
-	Partitions int
+	Partitions int    // Of the whole store, not only of this node.
 	StoreID    string // A database that holds the history of another store is refused.
 	Epoch      string // One that holds another epoch's is rebuilt.
 	Retention  time.Duration
 	Log        *slog.Logger // Nil discards.
 }
 
-// Projector keeps history up with the log.
+// Projector keeps history up with the partitions that its node owns.
 type Projector struct {
-	store    Store
-	feeds    []Feed
-	source   Source
-	log      *slog.Logger
-	progress *progress
-	troubles *troubles
-	doubted  signal // Someone wonders whether the database is still there.
+	store          Store
+	partitions     int
+	storeID, epoch string
+	retention      time.Duration
+	log            *slog.Logger
+	progress       *progress
+	troubles       *troubles
+	doubted        signal // Someone wonders whether the database is still there.
+	doubts         rate.Sometimes
+	hasRun         bool // The database has held our epoch. Only Run uses it.
 }
 
 // NewProjector returns a projector, which does nothing until it is run.
 func NewProjector(cfg Config) *Projector {
 	log := cmp.Or(cfg.Log, slog.New(slog.DiscardHandler))
 	return &Projector{
-		store:    cfg.Store,
-		feeds:    make([]Feed, cfg.Partitions),
-		source:   Source{StoreID: cfg.StoreID, Epoch: cfg.Epoch, Retention: cfg.Retention},
-		log:      log,
-		progress: newProgress(cfg.Partitions),
-		troubles: newTroubles(log),
-		doubted:  newSignal(),
+		store:      cfg.Store,
+		partitions: cfg.Partitions,
+		storeID:    cfg.StoreID,
+		epoch:      cfg.Epoch,
+		retention:  cfg.Retention,
+		log:        log,
+		progress:   newProgress(),
+		troubles:   newTroubles(log),
+		doubted:    newSignal(),
+		doubts:     rate.Sometimes{Interval: checkFloor},
 	}
 }
 
-// Run projects until ctx ends, and then takes a moment to write what it holds.
-// It never gives up: after a failure it starts again from the stored checkpoints.
+// Run writes what [Projector.Project] reads until ctx ends, and then takes a
+// moment to write what it holds. It never gives up: after a failure it starts
+// again from the stored checkpoints.
 func (p *Projector) Run(ctx context.Context) {
 	p.persist(ctx, projecting, func() error {
-		defer p.progress.stop()
-		return p.project(ctx)
+		defer p.progress.stop(errStopped)
+		for {
+			if err := p.runOnce(ctx); !errors.Is(err, errReplaced) {
+				return err
+			}
+		}
 	})
 }
 
-// Project projects a partition from its stored checkpoint, until ctx ends. It needs [Projector.Run] to be running.
-func (p *Projector) Project(ctx context.Context, partition int, feed Feed) {
-	p.feeds[partition] = feed
-	<-ctx.Done()
-}
-
 // Await waits until a partition's checkpoint has reached head, and returns it.
+// It fails if history is down, if it is seconds behind, or if the partition is
+// not projected here.
 func (p *Projector) Await(ctx context.Context, partition int, head domain.Position) (domain.Position, error) {
-	err := p.progress.await(ctx, Checkpoints{partition: head})
-	return p.Checkpoint(partition), err
+	ctx, cancel := context.WithTimeoutCause(ctx, catchUpTimeout, errBehind)
+	defer cancel()
+	for {
+		r, checkpoint, err := p.progress.await(ctx, partition, head)
+		if err != nil {
+			return 0, err
+		}
+		// Memory cannot tell that the database has been dropped, or that another node has begun a rebuild.
+		if err := r.confirm(ctx); err == nil {
+			return checkpoint, nil
+		} else if !errors.Is(err, errInterrupted) {
+			return 0, err
+		}
+	}
 }
 
 // Checkpoint returns the position before which all of a partition is durably
-// in history. It is zero until the database has been reached.
+// in history. It is zero until the database has been reached, and for a
+// partition that is not projected here.
 func (p *Projector) Checkpoint(partition int) domain.Position {
 	return p.progress.checkpoint(partition)
 }
@@ -87,58 +106,9 @@ func (p *Projector) Checkpoint(partition int) domain.Position {
 // projector does not poll its database, so asking also has it look, and a later
 // call tells what it found.
 func (p *Projector) Err() error {
-	p.doubted.raise()
-	return cmp.Or(p.troubles.err(), p.progress.err())
-}
-
-// project runs from the stored checkpoints until the database fails.
-func (p *Projector) project(ctx context.Context) error {
-	from, err := p.prepare(ctx)
-	if err != nil {
-		return err
-	}
-	if p.atHead(from) { // Otherwise only a write can show that writing works.
+	p.doubts.Do(p.doubted.raise)
+	if p.progress.idle() { // Otherwise only a flush can show that flushing works.
 		p.troubles.clear(projecting)
 	}
-	p.progress.start(from)
-
-	group, ctx := errgroup.WithContext(ctx)
-	commits := make(chan partitionCommit)
-	for partition := range p.feeds {
-		group.Go(func() error { p.follow(ctx, partition, from[partition], commits); return nil })
-	}
-	group.Go(func() error { return p.write(ctx, commits) })
-	group.Go(func() error { p.sweep(ctx); return nil })
-	group.Go(func() error { return p.watch(ctx) })
-	return group.Wait()
-}
-
-func (p *Projector) atHead(checkpoints Checkpoints) bool {
-	for partition, feed := range p.feeds {
-		if checkpoints[partition] < feed.Head() {
-			return false
-		}
-	}
-	return true
-}
-
-// watch looks at the database whenever it is doubted, and fails if it is gone or no longer ours.
-func (p *Projector) watch(ctx context.Context) error {
-	for {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-p.doubted:
-		}
-		checkCtx, cancel := context.WithTimeout(ctx, checkTimeout)
-		found, err := p.store.Source(checkCtx)
-		cancel()
-		if err != nil {
-			return err
-		}
-		if found.StoreID != p.source.StoreID || found.Epoch != p.source.Epoch {
-			return fmt.Errorf("the history database no longer holds epoch %s of this store", p.source.Epoch)
-		}
-		sleep(ctx, checkFloor)
-	}
+	return cmp.Or(p.troubles.err(), p.progress.err())
 }

@@ -23,29 +23,38 @@ var errBehind = fmt.Errorf("history did not catch up with the log in %s", catchU
 // Queries answers questions about history. Each method checks its caller's
 // rights and its input, and refuses with a [*domain.Error].
 type Queries struct {
-	store     Reader
+	store     Archive
 	projector *Projector
-	waits     Owners
+	owners    Owners
 	log       *slog.Logger
 	failures  rate.Sometimes
 }
 
-// NewQueries returns the queries of the history that projector writes to store.
-func NewQueries(store Reader, projector *Projector, waits Owners) *Queries {
+// NewQueries returns the queries of the history in store. The projector must be
+// running, but need project no partition.
+func NewQueries(store Archive, projector *Projector, owners Owners) *Queries {
 	return &Queries{
-		store: store, projector: projector, waits: waits,
+		store: store, projector: projector, owners: owners,
 		log: projector.log, failures: rate.Sometimes{Interval: logFloor},
 	}
 }
 
+// snapshot is history that holds at least every fact before some positions.
+type snapshot struct {
+	Reader
+	asOf Checkpoints
+}
+
+// query reads history. It is run again if history was replaced meanwhile.
+type query func(context.Context, snapshot) error
+
 // read runs a query once history holds all that has been committed for the
 // given tenants, or for every tenant if none is given.
-func (q *Queries) read(ctx context.Context, tenants []domain.TenantHash, query func(context.Context) error) error {
-	err := q.catchUp(ctx, tenants)
-	if err == nil {
-		readCtx, cancel := context.WithTimeout(ctx, readTimeout)
-		defer cancel()
-		err = query(readCtx)
+func (q *Queries) read(ctx context.Context, tenants []domain.TenantHash, query query) error {
+	partitions, deadline := q.partitionsOf(tenants), time.Now().Add(catchUpTimeout)
+	err := errInterrupted
+	for errors.Is(err, errInterrupted) {
+		err = q.try(ctx, partitions, deadline, query)
 	}
 	if _, refusal := errors.AsType[*domain.Error](err); err == nil || refusal {
 		return err
@@ -58,21 +67,41 @@ func (q *Queries) read(ctx context.Context, tenants []domain.TenantHash, query f
 	return domain.Unavailable("history_unavailable", "history is unavailable or catching up; publishing and delivery do not depend on it; try again shortly")
 }
 
-func (q *Queries) catchUp(ctx context.Context, tenants []domain.TenantHash) error {
-	feeds, heads := q.projector.feeds, Checkpoints{}
-	for _, tenant := range tenants {
-		heads[q.partitionOf(tenant)] = 0
+func (q *Queries) try(ctx context.Context, partitions []int, deadline time.Time, query query) error {
+	waitCtx, cancel := context.WithDeadlineCause(ctx, deadline, errBehind)
+	defer cancel()
+	r, err := q.projector.progress.running(waitCtx)
+	if err != nil {
+		return err
 	}
-	for partition, feed := range feeds {
-		if _, concerned := heads[partition]; concerned || len(tenants) == 0 {
-			heads[partition] = feed.Head()
+	asOf, err := q.owners.AwaitHistory(waitCtx, partitions)
+	if err != nil {
+		// Not wrapped: whatever an owner refuses with, it is history that is unavailable.
+		return errors.New("await the partitions' owners: " + err.Error())
+	}
+
+	ctx, cancel = context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	if err := query(ctx, snapshot{q.store.Reader(r.source.Generation), asOf}); err != nil {
+		return err
+	}
+	// A generation that was current before the owners answered, and still is, is the one that they vouched for.
+	return r.confirm(ctx)
+}
+
+func (q *Queries) partitionsOf(tenants []domain.TenantHash) (partitions []int) {
+	concerned := make([]bool, q.projector.partitions)
+	for _, tenant := range tenants {
+		concerned[q.partitionOf(tenant)] = true
+	}
+	for partition, is := range concerned {
+		if is || len(tenants) == 0 {
+			partitions = append(partitions, partition)
 		}
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, catchUpTimeout, errBehind)
-	defer cancel()
-	return q.projector.progress.await(ctx, heads)
+	return partitions
 }
 
 func (q *Queries) partitionOf(tenant domain.TenantHash) int {
-	return tenant.Partition(len(q.projector.feeds))
+	return tenant.Partition(q.projector.partitions)
 }

@@ -74,7 +74,7 @@ func (b *batch) add(c partitionCommit) {
 			}
 		}
 	}
-	b.checkpoints[c.partition] = c.Next
+	b.checkpoints[c.partition] = max(b.checkpoints[c.partition], c.Next)
 }
 
 // putDelivery keeps only a delivery's last version. Most open and close within
@@ -82,7 +82,9 @@ func (b *batch) add(c partitionCommit) {
 func (b *batch) putDelivery(d domain.Delivery, version Version) {
 	row := Row[domain.Delivery]{d, version}
 	if i, ok := b.slots[d.ID]; ok {
-		b.Deliveries[i] = row
+		if version > b.Deliveries[i].Version { // A partition that is lost and regained repeats commits.
+			b.Deliveries[i] = row
+		}
 		return
 	}
 	b.slots[d.ID] = len(b.Deliveries)

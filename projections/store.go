@@ -11,7 +11,7 @@ import (
 // Feed is one partition's log.
 type Feed interface {
 	// Subscribe yields whole commits in order, and then live ones, until ctx
-	// ends or it yields an error. The consumer may be slow.
+	// ends or it yields an error. The consumer may be slow, and from may be past Head.
 	Subscribe(ctx context.Context, from domain.Position) iter.Seq2[domain.Commit, error]
 	// Head returns the position after the last commit that this node has seen.
 	Head() domain.Position
@@ -21,11 +21,16 @@ type Feed interface {
 	Origin() (domain.Position, domain.Time)
 }
 
-// Source says whose history a database holds, and how long it is kept.
+// Generation names one build of history. Every row and checkpoint belongs to
+// one, and only the current one is read. Once replaced, it is never current again.
+type Generation uint64
+
+// Source says whose history a database holds.
 type Source struct {
-	StoreID   string
-	Epoch     string
-	Retention time.Duration
+	StoreID    string
+	Epoch      string
+	Generation Generation // Random, so that none recurs in a database that is dropped and made anew.
+	Rank       uint64     // One more than that of the source that it replaces.
 }
 
 // Checkpoints says, by partition, before which position every fact is in history.
@@ -33,26 +38,34 @@ type Checkpoints map[int]domain.Position
 
 // Store is the database as the projector needs it. A write is synced before it returns.
 type Store interface {
-	// Source returns what was last saved, or zero. It needs no schema, and changes nothing.
+	// Source returns the current source, or zero. It needs no schema, and changes nothing.
 	Source(ctx context.Context) (Source, error)
-	SaveSource(ctx context.Context, source Source) error
+	// Claim proposes a source. The current one is the earliest of the highest rank.
+	Claim(ctx context.Context, source Source) error
 	// Migrate creates the database if need be, and brings its schema up to date.
 	Migrate(ctx context.Context) error
-	// Clear removes every checkpoint, and then every row.
-	Clear(ctx context.Context) error
+	// SaveRetention tells the analysts' views how long history is kept.
+	SaveRetention(ctx context.Context, retention time.Duration) error
 
-	Checkpoints(ctx context.Context, epoch string) (Checkpoints, error)
-	SaveCheckpoints(ctx context.Context, epoch string, checkpoints Checkpoints) error
+	Checkpoints(ctx context.Context, generation Generation) (Checkpoints, error)
+	// SaveCheckpoints never moves one back.
+	SaveCheckpoints(ctx context.Context, generation Generation, checkpoints Checkpoints) error
 	// Insert writes rows such that no reader sees a delivery ahead of its event or its attempts.
-	Insert(ctx context.Context, rows Rows) error
+	Insert(ctx context.Context, generation Generation, rows Rows) error
 
-	// Expire removes from disk the rows of events accepted before a time. Those
-	// that are dear to remove may stay, until one is older still by slack.
+	// Expire removes from disk the rows of replaced generations, and of events
+	// accepted before a time. Those that are dear to remove may stay, until one
+	// is older still by slack.
 	Expire(ctx context.Context, before domain.Time, slack time.Duration) error
 }
 
-// Reader is the database as queries need it. It yields only the last version
-// of a row, and knows nothing of rights or retention.
+// Archive is the database as queries need it.
+type Archive interface {
+	Reader(generation Generation) Reader
+}
+
+// Reader reads one generation. It yields only the last version of a row, and
+// knows nothing of rights or retention.
 type Reader interface {
 	// FindEvents lists events newest first, and then by tenant, descending.
 	FindEvents(ctx context.Context, search EventSearch) ([]FoundEvent, error)
@@ -63,6 +76,8 @@ type Reader interface {
 	Delivery(ctx context.Context, id domain.DeliveryID) (*domain.Delivery, error)
 	// EventsOf yields events in any order.
 	EventsOf(ctx context.Context, events []EventRef) iter.Seq2[domain.Event, error]
+	// BareEventsOf is EventsOf without their data.
+	BareEventsOf(ctx context.Context, events []EventRef) iter.Seq2[domain.Event, error]
 	// DeliveriesOf yields each event's deliveries in the order of a list.
 	DeliveriesOf(ctx context.Context, events []EventRef) iter.Seq2[domain.Delivery, error]
 	// AttemptsOf yields each delivery's attempts oldest first.

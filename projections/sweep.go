@@ -14,13 +14,13 @@ const (
 
 // keptSince returns the acceptance time of the oldest event that retention keeps.
 func (p *Projector) keptSince() domain.Time {
-	return domain.TimeOf(time.Now()).Add(-p.source.Retention)
+	return domain.TimeOf(time.Now()).Add(-p.retention)
 }
 
 // sweep frees the disk of expired rows, which reads already hide, until ctx
 // ends. Its failure is a trouble of its own, and does not stop projecting.
 func (p *Projector) sweep(ctx context.Context) {
-	slack := p.source.Retention / 10 // So that no row is rewritten more than ten times.
+	slack := p.retention / 10 // So that no row is rewritten more than ten times.
 	interval := min(max(slack, minSweepInterval), maxSweepInterval)
 	p.persist(ctx, sweeping, func() error {
 		for ; ctx.Err() == nil; sleep(ctx, interval) {

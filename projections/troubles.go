@@ -77,6 +77,13 @@ func (t *troubles) clear(j job) {
 	}
 }
 
+// forget drops the trouble of a job that is no longer ours.
+func (t *troubles) forget(j job) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	delete(t.byJob, j)
+}
+
 func (t *troubles) err() error {
 	t.mu.Lock()
 	defer t.mu.Unlock()

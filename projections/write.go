@@ -22,7 +22,7 @@ const (
 
 // write stores commits until ctx ends or a flush fails. One batch fills while
 // the other is flushed, so that feeds need not fall back to their disks.
-func (p *Projector) write(ctx context.Context, commits <-chan partitionCommit) error {
+func (p *Projector) write(ctx context.Context, r *run) error {
 	flushCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastFlush, cancel) })()
@@ -30,7 +30,7 @@ func (p *Projector) write(ctx context.Context, commits <-chan partitionCommit) e
 	batches := make(chan *batch)
 	go func() {
 		defer close(batches)
-		if last := p.gather(ctx, commits, batches); !last.empty() {
+		if last := p.gather(ctx, r.commits, batches); !last.empty() {
 			select {
 			case batches <- last:
 			case <-flushCtx.Done():
@@ -38,7 +38,7 @@ func (p *Projector) write(ctx context.Context, commits <-chan partitionCommit) e
 		}
 	}()
 	for b := range batches {
-		if err := p.flush(flushCtx, b); err != nil {
+		if err := p.flush(flushCtx, r.source, b); err != nil {
 			return err
 		}
 	}
@@ -82,15 +82,18 @@ func (p *Projector) gather(ctx context.Context, commits <-chan partitionCommit, 
 	}
 }
 
-func (p *Projector) flush(ctx context.Context, b *batch) error {
+func (p *Projector) flush(ctx context.Context, source Source, b *batch) error {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	if err := p.store.Insert(ctx, b.Rows); err != nil {
+	if err := p.store.Insert(ctx, source.Generation, b.Rows); err != nil {
 		return err
 	}
 	// Checkpoint after the insert: a crash between the two repeats rows, which
 	// replace themselves, instead of losing them.
-	if err := p.store.SaveCheckpoints(ctx, p.source.Epoch, b.checkpoints); err != nil {
+	if err := p.store.SaveCheckpoints(ctx, source.Generation, b.checkpoints); err != nil {
+		return err
+	}
+	if err := p.check(ctx, source); err != nil {
 		return err
 	}
 	p.troubles.clear(projecting)

@@ -25,7 +25,7 @@ func BenchmarkInsert(b *testing.B) {
 		rows := peakSecond(at)
 		at, inserted = at.Add(time.Second), inserted+len(rows.Events)+len(rows.Deliveries)+len(rows.Attempts)
 		b.StartTimer()
-		require.NoError(b, w.store.Insert(b.Context(), rows))
+		require.NoError(b, w.store.Insert(b.Context(), 1, rows))
 	}
 	b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(inserted), "µs/row")
 }

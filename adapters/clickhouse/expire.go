@@ -6,26 +6,18 @@ import (
 	"time"
 
 	ch "github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/kurirhq/kurir/domain"
+	"github.com/kurirhq/kurir/projections"
 )
 
 var rowTables = []string{eventRows.name, deliveryRows.name, attemptRows.name}
 
-// Clear empties history. Checkpoints go first, so that none outlives the rows that it vouches for.
-func (s *Store) Clear(ctx context.Context) error {
-	ctx = anySize(ctx)
-	for _, table := range append([]string{"checkpoints"}, rowTables...) {
-		if err := s.writes.Exec(ctx, "TRUNCATE TABLE "+table); err != nil {
-			return wrap("empty "+table, err)
-		}
-	}
-	return nil
-}
-
-// Expire drops the days that ended before a time, which takes milliseconds. The
-// day that the time falls in must be rewritten instead, so that is done only
-// once it holds a row older still by slack: never, if slack is a day or more.
+// Expire drops replaced generations, and the days that ended before a time,
+// which takes milliseconds. The day that the time falls in must be rewritten
+// instead, so that is done only once it holds a row older still by slack:
+// never, if slack is a day or more.
 func (s *Store) Expire(ctx context.Context, before domain.Time, slack time.Duration) error {
 	for _, table := range rowTables {
 		if err := s.expire(anySize(ctx), table, before, slack); err != nil {
@@ -36,29 +28,52 @@ func (s *Store) Expire(ctx context.Context, before domain.Time, slack time.Durat
 }
 
 func (s *Store) expire(ctx context.Context, table string, before domain.Time, slack time.Duration) error {
-	for {
-		held, err := extentOf(ctx, s.writes, table)
-		if err != nil || held.rows == 0 {
-			return err
-		}
-		partition := "PARTITION " + dayOf(held.oldest)
+	days, err := s.daysOf(ctx, table)
+	if err != nil {
+		return err
+	}
+	// After listing: a generation that had rows then, and is not current now, never will be again.
+	source, err := s.Source(ctx)
+	if err != nil || source == (projections.Source{}) {
+		return err
+	}
+	for _, d := range days {
+		partition := fmt.Sprintf("PARTITION (%d, %s)", d.generation, dayOf(d.oldest))
 		switch {
-		case dayOf(held.oldest) < dayOf(before):
-			if err := s.writes.Exec(ctx, "ALTER TABLE "+table+" DROP "+partition); err != nil {
-				return err
-			}
-		case held.oldest < before.Add(-slack):
+		case d.generation != source.Generation || dayOf(d.oldest) < dayOf(before):
+			err = s.writes.exec(ctx, "ALTER TABLE "+table+" DROP "+partition)
+		case d.oldest < before.Add(-slack):
 			// DELETE FROM would only hide the rows.
-			return s.writes.Exec(ctx, fmt.Sprintf(
+			err = s.writes.exec(ctx, fmt.Sprintf(
 				"ALTER TABLE %s DELETE IN %s WHERE accepted_at < fromUnixTimestamp64Micro(%d) SETTINGS mutations_sync = 1",
 				table, partition, int64(before)))
-		default:
-			return nil
+		}
+		if err != nil {
+			return err
 		}
 	}
+	return nil
 }
 
-// dayOf names the partition that holds a time.
+// storedDay is one partition of a table of rows.
+type storedDay struct {
+	generation projections.Generation
+	oldest     domain.Time
+}
+
+// daysOf reads no rows: the server knows these figures of every part.
+func (s *Store) daysOf(ctx context.Context, table string) ([]storedDay, error) {
+	return collect(selection[storedDay]{
+		tables: []string{table},
+		sql:    "SELECT generation, min(accepted_at) FROM " + table,
+		scan: func(rows driver.Rows) (d storedDay, err error) {
+			err = rows.Scan((*uint64)(&d.generation), (*int64)(&d.oldest))
+			return d, err
+		},
+	}.rows(ctx, s.writes, new(where), "GROUP BY generation, toYYYYMMDD(accepted_at)"))
+}
+
+// dayOf names the day that holds a time, as partitions do.
 func dayOf(t domain.Time) string { return t.UTC().Format("20060102") }
 
 // anySize lifts the server's refusal to drop more than 50 GB, which a busy day can pass.

@@ -11,9 +11,9 @@ import (
 const deliveryOrder = "ORDER BY accepted_at DESC, id DESC"
 
 // FindEvents lists events newest first, and then by tenant, descending.
-func (s *Store) FindEvents(ctx context.Context, search projections.EventSearch) ([]projections.FoundEvent, error) {
-	return newestFirst(ctx, s, eventRows.name, search.Search, func(window projections.Search) ([]projections.FoundEvent, error) {
-		w := within(window)
+func (r reader) FindEvents(ctx context.Context, search projections.EventSearch) ([]projections.FoundEvent, error) {
+	return newestFirst(ctx, r, eventRows.name, search.Search, func(window projections.Search) ([]projections.FoundEvent, error) {
+		w := r.within(window)
 		w.equal("id", search.ID)
 		w.equal("type", search.Type)
 		w.equal("object_id", search.ObjectID)
@@ -21,14 +21,14 @@ func (s *Store) FindEvents(ctx context.Context, search projections.EventSearch) 
 			w.add("(accepted_at < %s OR tenant_id < %s)", w.time(after.AcceptedAt), w.text(string(after.Tenant)))
 		}
 		tail := fmt.Sprintf("ORDER BY accepted_at DESC, tenant_id DESC LIMIT %d", window.Limit)
-		return collect(selectFoundEvents.rows(ctx, s.reads, w, tail))
+		return collect(selectFoundEvents.rows(ctx, r.reads, w, tail))
 	})
 }
 
 // FindDeliveries lists deliveries newest first, and then by ID, descending.
-func (s *Store) FindDeliveries(ctx context.Context, search projections.DeliverySearch) ([]domain.Delivery, error) {
-	return newestFirst(ctx, s, deliveryRows.name, search.Search, func(window projections.Search) ([]domain.Delivery, error) {
-		w := within(window)
+func (r reader) FindDeliveries(ctx context.Context, search projections.DeliverySearch) ([]domain.Delivery, error) {
+	return newestFirst(ctx, r, deliveryRows.name, search.Search, func(window projections.Search) ([]domain.Delivery, error) {
+		w := r.within(window)
 		if search.EventID != "" {
 			// The event's index gives the deliveries' key, so they need no index of their own.
 			w.add("(tenant_hash, accepted_at) IN (SELECT tenant_hash, accepted_at FROM event_rows %s AND id = %s)",
@@ -44,12 +44,12 @@ func (s *Store) FindDeliveries(ctx context.Context, search projections.DeliveryS
 			w.add("(accepted_at < %s OR id < %s)", w.time(after.CreatedAt()), w.id(after))
 		}
 		tail := fmt.Sprintf("%s LIMIT %d", deliveryOrder, window.Limit)
-		return collect(selectDeliveries.rows(ctx, s.reads, w, tail))
+		return collect(selectDeliveries.rows(ctx, r.reads, w, tail))
 	})
 }
 
-func within(window projections.Search) *where {
-	w := new(where)
+func (r reader) within(window projections.Search) *where {
+	w := whereGeneration(r.generation)
 	w.tenant(window.Tenant)
 	w.during(window.Since, window.Until)
 	return w

@@ -1,6 +1,7 @@
 package clickhouse_test
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"iter"
@@ -86,6 +87,8 @@ func (f *feed) Head() domain.Position {
 	return f.head
 }
 
+func (f *feed) End(context.Context) (domain.Position, error) { return f.Head(), nil }
+
 func (f *feed) Origin() (domain.Position, domain.Time) { return f.origin, f.cutBefore }
 
 // world is a log, and a database of its own for that log's history.
@@ -96,15 +99,20 @@ type world struct {
 	store     *clickhouse.Store
 	sql       ch.Conn
 	config    projections.Config
-	waits     projections.Waits
+	dsn       string
+	owners    *owners
+	wrapped   map[int]projections.Feed // What start projects in place of a partition's feed.
 	projector *projections.Projector
 	stop      func()
 }
 
 func newWorld(t testing.TB) *world { return newWorldAt(t, enginetest.DSN(t)) }
 
-func newWorldAt(t testing.TB, dsn string) *world {
-	dsn += "?database=test_" + rand.Text()
+func newWorldAt(t testing.TB, server string) *world {
+	return newWorldIn(t, server+"?database=test_"+rand.Text())
+}
+
+func newWorldIn(t testing.TB, dsn string) *world {
 	store, err := clickhouse.Open(dsn)
 	require.NoError(t, err)
 	options, err := ch.ParseDSN(dsn)
@@ -112,9 +120,9 @@ func newWorldAt(t testing.TB, dsn string) *world {
 	sql, err := ch.Open(options)
 	require.NoError(t, err)
 
-	w := &world{t: t, store: store, sql: sql, stop: func() {}}
+	w := &world{t: t, store: store, sql: sql, dsn: dsn, wrapped: map[int]projections.Feed{}, stop: func() {}}
 	w.config = projections.Config{
-		Store: store, StoreID: "store", Epoch: "first", Retention: 30 * day,
+		Store: store, Partitions: 3, StoreID: "store", Epoch: "first", Retention: 30 * day,
 		Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
 	}
 	w.newLog()
@@ -127,22 +135,20 @@ func newWorldAt(t testing.TB, dsn string) *world {
 }
 
 func (w *world) newLog() {
-	w.feeds, w.config.Feeds = nil, nil
-	for range 3 {
-		f := &feed{grown: make(chan struct{})}
-		w.feeds, w.config.Feeds = append(w.feeds, f), append(w.config.Feeds, f)
+	w.feeds, w.owners = nil, &owners{seats: map[int]seat{}}
+	for range w.config.Partitions {
+		w.feeds = append(w.feeds, &feed{grown: make(chan struct{})})
 	}
 }
 
-// start runs a new projector in place of the last one.
+// start runs a new node that owns every partition, in place of the last one.
 func (w *world) start() *world {
 	w.stop()
-	projector := projections.NewProjector(w.config)
-	w.projector, w.Queries = projector, projections.NewQueries(w.store, projector, w.waits)
-	ctx, cancel := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	running.Go(func() { projector.Run(ctx) })
-	w.stop = func() { cancel(); running.Wait() }
+	n := w.node(w.config)
+	for partition, f := range w.feeds {
+		n.own(partition, cmp.Or(w.wrapped[partition], projections.Feed(f)))
+	}
+	w.projector, w.Queries, w.stop = n.Projector, n.queries, n.stop
 	return w
 }
 
@@ -157,8 +163,19 @@ func (w *world) settle() *world {
 }
 
 func (w *world) feed(tenant domain.TenantID) *feed {
-	return w.feeds[tenant.Hash().Partition(len(w.feeds))]
+	return w.feeds[w.partition(tenant)]
 }
+
+func (w *world) partition(tenant domain.TenantID) int { return tenant.Hash().Partition(len(w.feeds)) }
+
+func (w *world) source() projections.Source {
+	w.t.Helper()
+	source, err := w.store.Source(w.t.Context())
+	require.NoError(w.t, err)
+	return source
+}
+
+func (w *world) drop() { w.exec("DROP DATABASE " + w.texts("SELECT currentDatabase()")[0] + " SYNC") }
 
 func endpoint(tenant domain.TenantID, n int) domain.EndpointID {
 	return domain.NewEndpointID(tenant, 1, domain.Entropy{byte(n)})

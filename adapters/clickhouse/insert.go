@@ -11,14 +11,14 @@ import (
 
 // Insert stores rows. Deliveries go last, so that a reader who sees one finds
 // its event, and all the attempts that it counts.
-func (s *Store) Insert(ctx context.Context, rows projections.Rows) error {
-	if err := eventRows.insert(ctx, s.writes, rows.Events); err != nil {
+func (s *Store) Insert(ctx context.Context, generation projections.Generation, rows projections.Rows) error {
+	if err := eventRows.of(generation).insert(ctx, s.writes, rows.Events); err != nil {
 		return err
 	}
-	if err := attemptRows.insert(ctx, s.writes, rows.Attempts); err != nil {
+	if err := attemptRows.of(generation).insert(ctx, s.writes, rows.Attempts); err != nil {
 		return err
 	}
-	return deliveryRows.insert(ctx, s.writes, rows.Deliveries)
+	return deliveryRows.of(generation).insert(ctx, s.writes, rows.Deliveries)
 }
 
 type (

@@ -48,11 +48,11 @@ type noCheckpoints struct {
 
 var errBroken = errors.New("broken on purpose")
 
-func (s *noCheckpoints) SaveCheckpoints(ctx context.Context, epoch string, c projections.Checkpoints) error {
+func (s *noCheckpoints) SaveCheckpoints(ctx context.Context, g projections.Generation, c projections.Checkpoints) error {
 	if s.broken.Load() {
 		return errBroken
 	}
-	return s.Store.SaveCheckpoints(ctx, epoch, c)
+	return s.Store.SaveCheckpoints(ctx, g, c)
 }
 
 func TestCrashBetweenRowsAndCheckpoint(t *testing.T) {
@@ -100,7 +100,7 @@ func (f *watchedFeed) Subscribe(ctx context.Context, from domain.Position) iter.
 
 func (w *world) watch(tenant domain.TenantID) *watchedFeed {
 	watched := &watchedFeed{Feed: w.feed(tenant), taken: make(chan struct{}, 16)}
-	w.config.Feeds[tenant.Hash().Partition(len(w.feeds))] = watched
+	w.wrapped[w.partition(tenant)] = watched
 	return watched
 }
 
@@ -172,7 +172,7 @@ func TestDroppedDatabaseIsRebuilt(t *testing.T) {
 	w.story("acme", "a", ago(time.Hour))
 	before := w.start().settle().dump()
 
-	w.exec("DROP DATABASE " + w.texts("SELECT currentDatabase()")[0] + " SYNC")
+	w.drop()
 	require.Equal(t, before, w.settle().dump())
 }
 
@@ -189,6 +189,7 @@ func TestVoidHistoryIsRebuilt(t *testing.T) {
 			require.Equal(t, want, w.start().settle().deliveries(projections.DeliveryFilter{}))
 			require.Equal(t, []string{"restored"}, w.events(projections.EventFilter{}))
 			require.Zero(t, w.count("attempts"))
+			eventually(t, "the void rows leave the disk", func() bool { return w.count("attempt_rows") == 0 })
 		})
 	}
 }

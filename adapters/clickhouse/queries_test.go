@@ -223,6 +223,12 @@ func TestLargePayloadsEndAPageEarly(t *testing.T) {
 
 	_, err = w.EventsOf(t.Context(), admin, refs)
 	requireRefusal(t, err, "too_large", "limit")
+
+	bare, err := w.BareEventsOf(t.Context(), admin, refs)
+	require.NoError(t, err)
+	require.Len(t, bare, 300)
+	require.Equal(t, "invoice.paid", bare[refs[0]].Type)
+	require.Empty(t, bare[refs[0]].Data)
 }
 
 type waits struct{ err error }
@@ -237,7 +243,7 @@ func (w *waits) Waiting(_ context.Context, ids []domain.DeliveryID) (map[domain.
 
 func TestDeliveriesSayWhatTheyWaitFor(t *testing.T) {
 	w, source := newWorld(t), &waits{}
-	w.waits = source
+	w.owners.waits = source
 	d := w.publish(event("acme", "a", ago(2*day)), 3)
 	w.feed("acme").append(d[1].Expire(domain.WaitPause, 0, ago(-day), ago(0)))
 	w.attempt(&d[2], accepted)

@@ -18,8 +18,8 @@ func TestQueriesDoNotScanTheTable(t *testing.T) {
 	w.start().settle()
 	for _, table := range []string{"event_rows", "delivery_rows", "attempt_rows"} {
 		require.NoError(t, w.sql.Exec(t.Context(), "INSERT INTO "+table+
-			" (tenant_hash, tenant_id, accepted_at) SELECT ?, 'acme', now64(6) - toIntervalSecond(number) FROM numbers(?)",
-			uint32(oldest.ID.Tenant()), others))
+			" (generation, tenant_hash, tenant_id, accepted_at) SELECT ?, ?, 'acme', now64(6) - toIntervalSecond(number) FROM numbers(?)",
+			uint64(w.source().Generation), uint32(oldest.ID.Tenant()), others))
 	}
 
 	var read atomic.Uint64
@@ -33,6 +33,7 @@ func TestQueriesDoNotScanTheTable(t *testing.T) {
 		"event":         func() error { return errOf(w.Event(ctx, admin, "acme", "oldest")) },
 		"delivery":      func() error { return errOf(w.Delivery(ctx, admin, newest.ID.String())) },
 		"events of":     func() error { return errOf(w.EventsOf(ctx, admin, refs)) },
+		"expiry":        func() error { return w.store.Expire(ctx, ago(30*day), day) },
 		"deliveries of": func() error { return errOf(w.DeliveriesOf(ctx, admin, refs)) },
 		"attempts of":   func() error { return errOf(w.AttemptsOf(ctx, admin, []domain.DeliveryID{oldest.ID, newest.ID})) },
 	} {

@@ -13,32 +13,44 @@ import (
 
 // selection pairs the start of a query with the function that reads its rows.
 type selection[T any] struct {
-	sql  string
-	scan func(driver.Rows) (T, error)
+	tables []string // All that it may read.
+	sql    string
+	scan   func(driver.Rows) (T, error)
 }
 
 // rows yields what matches, arranged as tail says. An error is the last thing that it yields.
-func (s selection[T]) rows(ctx context.Context, conn ch.Conn, w *where, tail string) iter.Seq2[T, error] {
+func (s selection[T]) rows(ctx context.Context, p *pool, w *where, tail string) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
-		var none T
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		rows, err := conn.Query(ctx, s.sql+" "+w.String()+" "+tail, w.params...)
-		if err != nil {
-			yield(none, err)
-			return
-		}
-		defer rows.Close()
-		for rows.Next() {
-			if row, err := s.scan(rows); !yield(row, err) || err != nil {
-				cancel() // Or closing would read all the rest.
-				return
+		err := p.use(ctx, func(conn ch.Conn) error {
+			ctx, cancel := context.WithCancel(ctx)
+			defer cancel()
+			rows, err := p.query(ctx, conn, s.tables, s.sql+" "+w.String()+" "+tail, w.params...)
+			if err != nil {
+				return err
 			}
-		}
-		if err := rows.Err(); err != nil {
+			defer rows.Close()
+			for rows.Next() {
+				if row, err := s.scan(rows); err != nil || !yield(row, nil) {
+					cancel() // Or closing would read all the rest.
+					return err
+				}
+			}
+			return rows.Err()
+		})
+		if err != nil {
+			var none T
 			yield(none, err)
 		}
 	}
+}
+
+// first returns the first row, or zero if there is none.
+func first[T any](rows iter.Seq2[T, error]) (row T, err error) {
+	all, err := collect(rows) // To the end, which keeps the connection.
+	if len(all) > 0 {
+		row = all[0]
+	}
+	return row, err
 }
 
 func collect[T any](rows iter.Seq2[T, error]) (all []T, err error) {
@@ -55,7 +67,8 @@ func collect[T any](rows iter.Seq2[T, error]) (all []T, err error) {
 // That lets the server filter before it reads a payload.
 var (
 	selectFoundEvents = selection[projections.FoundEvent]{
-		sql: "SELECT DISTINCT tenant_id, accepted_at, data_size FROM event_rows",
+		tables: []string{eventRows.name},
+		sql:    "SELECT DISTINCT tenant_id, accepted_at, data_size FROM event_rows",
 		scan: func(rows driver.Rows) (e projections.FoundEvent, err error) {
 			var size uint32
 			err = rows.Scan((*string)(&e.Tenant), (*int64)(&e.AcceptedAt), &size)
@@ -63,18 +76,25 @@ var (
 			return e, err
 		},
 	}
-	selectEvents = selection[domain.Event]{
+	selectEvents     = selectEventsWith("data")
+	selectBareEvents = selectEventsWith("''")
+)
+
+func selectEventsWith(data string) selection[domain.Event] {
+	return selection[domain.Event]{
+		tables: []string{eventRows.name},
 		sql: `SELECT tenant_id, id, type, schema_version, object_id, object_version,
-			ordering_key, occurred_at, accepted_at, data FROM event_rows`,
+			ordering_key, occurred_at, accepted_at, ` + data + ` FROM event_rows`,
 		scan: func(rows driver.Rows) (e domain.Event, err error) {
 			err = rows.Scan((*string)(&e.Tenant), &e.ID, &e.Type, &e.SchemaVersion, &e.ObjectID, &e.ObjectVersion,
 				&e.OrderingKey, (*int64)(&e.OccurredAt), (*int64)(&e.AcceptedAt), &e.Data)
 			return e, err
 		},
 	}
-)
+}
 
 var selectDeliveries = selection[domain.Delivery]{
+	tables: []string{deliveryRows.name, eventRows.name}, // A search by event ID reads both.
 	sql: `SELECT id, tenant_id, endpoint_id, event_id, event_type, event_position, endpoint_config_version,
 		status, failure_reason, waited_for, attempt_count, failure_count,
 		expires_at, next_attempt_at, replay_until FROM delivery_rows FINAL`,
@@ -89,6 +109,7 @@ var selectDeliveries = selection[domain.Delivery]{
 }
 
 var selectAttempts = selection[projections.Attempt]{
+	tables: []string{attemptRows.name},
 	sql: `SELECT delivery_id, tenant_id, attempt_number, actor, endpoint_config_version, url,
 		started_at, finished_at, http_status, error_class, error,
 		response_digest, response_excerpt, retry_after_ns FROM attempt_rows FINAL`,

@@ -1,5 +1,5 @@
 // Package clickhouse keeps history in ClickHouse: it is the projector's
-// [projections.Store], and the queries' [projections.Reader].
+// [projections.Store], and the queries' [projections.Archive].
 package clickhouse
 
 import (
@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"sync/atomic"
 	"time"
 
 	ch "github.com/ClickHouse/clickhouse-go/v2"
@@ -22,7 +23,7 @@ const (
 	dialTimeout = 5 * time.Second
 
 	readers = 16 // More queries at once would only take CPU from delivery.
-	writers = 4  // A flush, a sweep and a check, and one to spare.
+	writers = 4  // A flush, a sweep, a check and a read of checkpoints.
 )
 
 // settings pins what correctness or speed rests on, whatever a server's defaults.
@@ -37,50 +38,56 @@ var settings = ch.Settings{
 	"optimize_move_to_prewhere_if_final": 0,
 	// All versions of a row are in one partition.
 	"do_not_merge_across_partitions_select_final": 1,
+
+	// The rest concern only a Replicated database.
+
+	// A checkpoint may follow only rows that outlive the loss of a replica.
+	"insert_quorum": "auto",
+	// Every node inserts. Readers catch up instead: see [pool.query].
+	"insert_quorum_parallel": 1,
+	// A replica that is down applies a migration when it is back.
+	"distributed_ddl_output_mode": "none_only_active",
 }
 
 // Store is a history database. It is safe for concurrent use.
 type Store struct {
 	options ch.Options
 	// Two pools, so that slow queries cannot starve the projection.
-	reads, writes ch.Conn
+	reads, writes *pool
+	// Whether the database was Replicated when it was last migrated.
+	replicated atomic.Bool
 	// The size of a table that is searched in one go, which costs less than several windows would.
 	smallTable uint64
 }
 
 var (
-	_ projections.Store  = (*Store)(nil)
-	_ projections.Reader = (*Store)(nil)
+	_ projections.Store   = (*Store)(nil)
+	_ projections.Archive = (*Store)(nil)
 )
 
 // Open checks a clickhouse-go DSN, whose database is kurir unless it names
 // another. It makes no connection, so the server need not be up.
 func Open(dsn string) (*Store, error) {
-	options, err := ch.ParseDSN(dsn)
+	options, err := parseDSN(dsn)
 	if err != nil {
-		return nil, fmt.Errorf("read the ClickHouse DSN (such as clickhouse://user:password@host:9000/kurir): %w", err)
+		return nil, wrap("read the ClickHouse DSN (such as clickhouse://user:password@host:9000/kurir)", err)
 	}
 	options.Auth.Database = cmp.Or(options.Auth.Database, defaultDatabase)
 	options.DialTimeout = cmp.Or(options.DialTimeout, dialTimeout)
 	maps.Copy(options.Settings, settings)
 
 	s := &Store{options: *options, smallTable: 100_000}
-	if s.reads, err = openPool(*options, cmp.Or(options.MaxOpenConns, readers)); err != nil {
+	if s.reads, err = openPool(*options, cmp.Or(max(options.MaxOpenConns, 0), readers), &s.replicated); err != nil {
 		return nil, err
 	}
-	if s.writes, err = openPool(*options, writers); err != nil {
-		return nil, errors.Join(err, s.reads.Close())
+	if s.writes, err = openPool(*options, writers, &s.replicated); err != nil {
+		return nil, errors.Join(err, s.reads.close())
 	}
 	return s, nil
 }
 
-func openPool(options ch.Options, size int) (ch.Conn, error) {
-	options.MaxOpenConns, options.MaxIdleConns = size, size
-	return ch.Open(&options)
-}
-
 // Close closes the store's connections.
-func (s *Store) Close() error { return errors.Join(s.reads.Close(), s.writes.Close()) }
+func (s *Store) Close() error { return errors.Join(s.reads.close(), s.writes.close()) }
 
 // The server's error codes that we act on.
 const (

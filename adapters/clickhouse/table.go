@@ -7,6 +7,8 @@ import (
 
 	ch "github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/kurirhq/kurir/projections"
 )
 
 // table says how rows of type R are inserted. They go a column at a time, as
@@ -38,14 +40,20 @@ func col[R, V any](name string, value func(*R) V) column[R] {
 	}}
 }
 
+// of returns the table as one generation writes to it.
+func (t table[R]) of(generation projections.Generation) table[R] {
+	t.columns = append(slices.Clip(t.columns), col("generation", func(*R) uint64 { return uint64(generation) }))
+	return t
+}
+
 // insert returns once the rows are stored. After an error it may still be reading them.
-func (t table[R]) insert(ctx context.Context, conn ch.Conn, rows []R) error {
+func (t table[R]) insert(ctx context.Context, p *pool, rows []R) error {
 	if len(rows) == 0 {
 		return nil
 	}
 	// The driver ignores ctx while it sends a block, which a frozen server would make last for ever.
 	sent := make(chan error, 1)
-	go func() { sent <- t.send(ctx, conn, rows) }()
+	go func() { sent <- p.use(ctx, func(conn ch.Conn) error { return t.send(ctx, conn, rows) }) }()
 	select {
 	case err := <-sent:
 		return wrap("insert into "+t.name, err)

@@ -19,7 +19,19 @@ type where struct {
 	params     []any // As the driver takes them.
 }
 
-func (w *where) String() string { return "WHERE " + strings.Join(w.conditions, " AND ") }
+// whereGeneration is how every read of rows begins.
+func whereGeneration(generation projections.Generation) *where {
+	w := new(where)
+	w.add("generation = %s", bind(w, "UInt64", uint64(generation)))
+	return w
+}
+
+func (w *where) String() string {
+	if len(w.conditions) == 0 {
+		return ""
+	}
+	return "WHERE " + strings.Join(w.conditions, " AND ")
+}
 
 // add takes SQL only: constants, and placeholders from the methods below.
 func (w *where) add(format string, placeholders ...any) {
@@ -64,7 +76,7 @@ func (w *where) during(since, until domain.Time) {
 }
 
 // whereKeys finds the rows of parents by primary key.
-func whereKeys[P any](parents []P, keyOf func(P) projections.Key) *where {
+func whereKeys[P any](generation projections.Generation, parents []P, keyOf func(P) projections.Key) *where {
 	if len(parents) == 0 {
 		return &where{conditions: []string{"false"}}
 	}
@@ -73,7 +85,7 @@ func whereKeys[P any](parents []P, keyOf func(P) projections.Key) *where {
 		key := keyOf(parent)
 		hashes[i], times[i] = uint32(key.Tenant), int64(key.AcceptedAt)
 	}
-	w := new(where)
+	w := whereGeneration(generation)
 	w.during(domain.Time(slices.Min(times)), domain.Time(slices.Max(times))+1) // Rules out whole parts.
 	// Only a subquery makes a set that the key can use: against an array, the server tries every row.
 	w.add("(tenant_hash, accepted_at) IN (SELECT h, fromUnixTimestamp64Micro(t, 'UTC') FROM system.one ARRAY JOIN %s AS h, %s AS t)",

@@ -6,12 +6,21 @@
 -- +goose NO TRANSACTION
 -- +goose Up
 
+-- Claims are only added, so one that has been outranked never comes back.
+CREATE VIEW IF NOT EXISTS source
+AS SELECT store_id, epoch, generation, rank
+FROM claims
+ORDER BY rank DESC, claimed_at, generation
+LIMIT 1
+COMMENT 'Internal: whose history this is, and which generation of it is current.';
+
 CREATE VIEW IF NOT EXISTS retention
 (
     kept_since DateTime64(6, 'UTC') COMMENT 'History shows the events accepted since this time.'
 )
-AS SELECT subtractMicroseconds(now64(6, 'UTC'), intDiv(max(retention_ns), 1000)) AS kept_since
-FROM source FINAL
+AS SELECT subtractMicroseconds(now64(6, 'UTC'), intDiv(max(nanoseconds), 1000)) AS kept_since
+FROM durations FINAL
+WHERE name = 'retention'
 COMMENT 'How far back history goes.';
 
 CREATE VIEW IF NOT EXISTS events
@@ -39,7 +48,7 @@ AS SELECT
     r.data,
     lower(hex(SHA256(r.data))) AS payload_hash
 FROM event_rows AS r FINAL
-WHERE r.accepted_at >= (SELECT kept_since FROM retention)
+WHERE r.generation = (SELECT generation FROM source) AND r.accepted_at >= (SELECT kept_since FROM retention)
 SETTINGS optimize_move_to_prewhere_if_final = 0, do_not_merge_across_partitions_select_final = 1
 COMMENT 'One row for each event that was accepted.';
 
@@ -75,7 +84,7 @@ SELECT
     r.expires_at,
     r.accepted_at AS created_at
 FROM delivery_rows AS r FINAL
-WHERE r.accepted_at >= (SELECT kept_since FROM retention)
+WHERE r.generation = (SELECT generation FROM source) AND r.accepted_at >= (SELECT kept_since FROM retention)
 SETTINGS optimize_move_to_prewhere_if_final = 0, do_not_merge_across_partitions_select_final = 1
 COMMENT 'One row for each event on its way to one endpoint, as it stands now.';
 
@@ -123,6 +132,6 @@ SELECT
     r.response_excerpt,
     r.accepted_at AS delivery_created_at
 FROM attempt_rows AS r FINAL
-WHERE r.accepted_at >= (SELECT kept_since FROM retention)
+WHERE r.generation = (SELECT generation FROM source) AND r.accepted_at >= (SELECT kept_since FROM retention)
 SETTINGS optimize_move_to_prewhere_if_final = 0, do_not_merge_across_partitions_select_final = 1
 COMMENT 'One row for each HTTP request that has ended.';
