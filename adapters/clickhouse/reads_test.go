@@ -39,7 +39,8 @@ func TestQueriesDoNotScanTheTable(t *testing.T) {
 	} {
 		require.NoError(t, query(), name)
 		rows := read.Swap(0)
-		require.True(t, rows > 0 && rows < others/10, "%s read %d rows", name, rows)
+		// A few granules, the last of which grows and shrinks with the time of day.
+		require.True(t, rows > 0 && rows < others/4, "%s read %d rows", name, rows)
 	}
 }
 
