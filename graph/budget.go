@@ -19,7 +19,7 @@ const (
 
 	objectCost    = 5   // Its fields' bookkeeping, and a goroutine that is soon done.
 	loadCost      = 50  // A goroutine that waits for its batch, with its stack.
-	bytesPerPoint = 100 // Of a payload that a batch loads, whether or not it is asked for.
+	bytesPerPoint = 100 // Of a payload that a batch loads, even if only for its hash.
 
 	maxText = 32 << 20 // Twice the payloads of a full page of events.
 )

@@ -21,6 +21,7 @@ type loaders struct {
 	fetching sync.Mutex
 
 	event      *dataloadgen.Loader[projections.EventRef, *generated.Event]
+	bareEvent  *dataloadgen.Loader[projections.EventRef, *generated.Event] // Without its payload.
 	endpoint   *dataloadgen.Loader[domain.EndpointID, *generated.Endpoint]
 	deliveries *dataloadgen.Loader[projections.EventRef, []*generated.Delivery]
 	attempts   *dataloadgen.Loader[domain.DeliveryID, []projections.Attempt]
@@ -32,6 +33,7 @@ func newLoaders(r *request) *loaders {
 		r.budget.spend(len(e.Data)/bytesPerPoint, 0)
 		return showEvent(e)
 	})
+	l.bareEvent = newLoader(l, r.history.BareEventsOf, showEvent)
 	l.endpoint = newLoader(l, r.service.EndpointsOf, showEndpoint)
 	l.deliveries = newLoader(l, r.history.DeliveriesOf, each(showDelivery))
 	l.attempts = newLoader(l, r.history.AttemptsOf, func(all []projections.Attempt) []projections.Attempt { return all })

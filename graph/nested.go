@@ -2,6 +2,9 @@ package graph
 
 import (
 	"context"
+	"slices"
+
+	"github.com/99designs/gqlgen/graphql"
 
 	"github.com/kurirhq/kurir/graph/generated"
 )
@@ -9,8 +12,14 @@ import (
 type deliveryFields struct{}
 
 func (deliveryFields) Event(ctx context.Context, d *generated.Delivery) (*generated.Event, error) {
-	return loadersOf(ctx).event.Load(ctx, d.Record.Ref())
+	loader := loadersOf(ctx).bareEvent
+	if slices.ContainsFunc(graphql.CollectFieldsCtx(ctx, nil), needsPayload) {
+		loader = loadersOf(ctx).event
+	}
+	return loader.Load(ctx, d.Record.Ref())
 }
+
+func needsPayload(f graphql.CollectedField) bool { return f.Name == "data" || f.Name == "payloadHash" }
 
 func (deliveryFields) Endpoint(ctx context.Context, d *generated.Delivery) (*generated.Endpoint, error) {
 	return loadersOf(ctx).endpoint.Load(ctx, d.Record.Endpoint)
