@@ -104,7 +104,7 @@ func (s *server) launch() (err error) {
 		s.process = nil
 		return err
 	}
-	ready := func() bool { return strings.Contains(s.output(), "Kurir is ready") }
+	ready := func() bool { return strings.Contains(s.output(), "Kurir is listening") }
 	if poll(func() bool { return ready() || !s.running() }); !ready() {
 		return errors.Join(fmt.Errorf("the server did not start:\n%s", s.output()), s.end(syscall.SIGKILL))
 	}
