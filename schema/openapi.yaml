@@ -293,6 +293,77 @@ paths:
         "200": {$ref: "#/components/responses/Tenant"}
         default: {$ref: "#/components/responses/Problem"}
 
+  /v1/api-keys:
+    post:
+      tags: [Keys]
+      operationId: createAPIKey
+      summary: Make an API key
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/NewAPIKey"}}}
+      responses:
+        "201":
+          description: The key, with its text. Only a hash of that is kept.
+          content: {application/json: {schema: {$ref: "#/components/schemas/APIKey"}}}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      tags: [Keys]
+      operationId: listAPIKeys
+      summary: List API keys
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of the keys that have not been revoked, without their text.
+          content: {application/json: {schema: {$ref: "#/components/schemas/APIKeyPage"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/api-keys/{id}:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    delete:
+      tags: [Keys]
+      operationId: revokeAPIKey
+      summary: Revoke an API key
+      responses:
+        "204": {description: "It stops working on this node at once, and on the others within seconds."}
+        "404": {$ref: "#/components/responses/NotFound"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/status:
+    get:
+      tags: [Store]
+      operationId: getStatus
+      summary: See the nodes, who owns what, and how far behind each partition is
+      responses:
+        "200":
+          description: How the store stands.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Status"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/hold:
+    post:
+      tags: [Store]
+      operationId: hold
+      summary: Stop all sending
+      description: Events are still accepted, and attempts in flight finish. A hold outlasts a restart.
+      responses:
+        "200":
+          description: This node is on hold, and the others will be within seconds.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Hold"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/release:
+    post:
+      tags: [Store]
+      operationId: release
+      summary: End a hold
+      responses:
+        "200":
+          description: Sending resumes.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Hold"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
   /graphql:
     post:
       tags: [Server]
@@ -357,7 +428,9 @@ components:
     key:
       type: http
       scheme: bearer
-      description: The admin key, from `--admin-key` or the file `admin-key` in the data folder.
+      description: |
+        The admin key, from `--admin-key` or the file `admin-key` in the data folder, or one from `POST /v1/api-keys`.
+        With a tenant's key, `tenant_id` is implied, and another tenant's objects answer 404.
 
   parameters:
     ID: {name: id, in: path, required: true, schema: {type: string}}
@@ -449,13 +522,17 @@ components:
             | 429, 503 | `overloaded` | too much work is waiting: the tenant's (429), or everyone's (503) |
             | 500 | `internal` | Kurir's log has the cause |
             | 503 | `log_unavailable` | the write may or may not have been kept; repeat it with the same ID or key |
+            | 503 | `no_owner` | no node has the tenant's partition just now; nothing was done |
+            | 503 | `owner_lost` | the node that had it was lost; repeat the request with the same ID or key |
+            | 503 | `upgrade_in_progress` | the node that has it runs a version that cannot do this; nothing was done |
             | 503 | `history_unavailable` | ClickHouse is down or behind; publishing and delivery go on |
             | 503 | `unavailable` | the URL's host could not be looked up just now |
           enum:
             [malformed_json, unauthenticated, forbidden, not_found, method_not_allowed, event_conflict,
              external_id_taken, idempotency_conflict, version_conflict, too_many_endpoints, endpoint_inactive,
              replay_window_closed, too_large, invalid, unknown_field, unknown_parameter, destination_refused,
-             rate_limited, too_many_replays, overloaded, internal, log_unavailable, history_unavailable, unavailable]
+             rate_limited, too_many_replays, overloaded, internal, log_unavailable, no_owner, owner_lost,
+             upgrade_in_progress, history_unavailable, unavailable]
 
     EventType:
       type: string
@@ -666,7 +743,7 @@ components:
         waiting_for:
           type: [string, "null"]
           description: What an open delivery waits for, or an expired one waited for. Null while an attempt is in flight.
-          enum: [backoff, limit, retry_after, circuit, pause, order, null]
+          enum: [backoff, limit, retry_after, circuit, pause, hold, order, null]
         waiting_behind: {type: [string, "null"], description: The delivery ahead of it under its ordering key.}
         attempt_count: {type: integer, minimum: 0}
         next_attempt_at: {$ref: "#/components/schemas/OptionalTime"}
@@ -744,6 +821,73 @@ components:
       properties:
         items: {type: array, items: {$ref: "#/components/schemas/Tenant"}}
         next_cursor: {$ref: "#/components/schemas/NextCursor"}
+
+    Role:
+      type: string
+      description: |
+        `admin` may do everything; `publisher` only publishes; `viewer` only reads; `tenant` has one tenant's
+        endpoints, history and replays.
+      enum: [admin, publisher, viewer, tenant]
+    NewAPIKey:
+      type: object
+      additionalProperties: false
+      required: [role]
+      properties:
+        role: {$ref: "#/components/schemas/Role"}
+        tenant_id: {$ref: "#/components/schemas/OptionalName", description: "For the role `tenant`, and no other."}
+        description: {$ref: "#/components/schemas/Description"}
+    APIKey:
+      type: object
+      required: [id, role, tenant_id, description, created_at]
+      properties:
+        id: {type: string, pattern: ^key_, description: The `actor` of what is done with it.}
+        key: {type: string, description: From creation only.}
+        role: {$ref: "#/components/schemas/Role"}
+        tenant_id: {$ref: "#/components/schemas/OptionalName"}
+        description: {type: string}
+        created_at: {$ref: "#/components/schemas/Time"}
+    APIKeyPage:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/APIKey"}}
+        next_cursor: {$ref: "#/components/schemas/NextCursor"}
+
+    Status:
+      type: object
+      required: [store, held, nodes, partitions]
+      properties:
+        store: {type: string, description: The store's ID. A restore keeps it.}
+        held: {type: boolean}
+        nodes: {type: array, description: Those that are alive., items: {$ref: "#/components/schemas/Node"}}
+        partitions: {type: array, items: {$ref: "#/components/schemas/Partition"}}
+    Node:
+      type: object
+      required: [address, leaving, owns, follows]
+      properties:
+        address: {type: string}
+        leaving: {type: boolean, description: It is handing its partitions over.}
+        owns: {type: array, items: {type: integer}}
+        follows: {type: array, description: The partitions that it could take over at once., items: {type: integer}}
+    Partition:
+      type: object
+      description: The position and the two lags are null if no owner answered.
+      required: [number, owner, standbys, position, dispatch_behind_ms, history_behind_records]
+      properties:
+        number: {type: integer}
+        owner: {type: [string, "null"], description: A node's address.}
+        standbys: {type: array, items: {type: string}}
+        position: {type: [integer, "null"], format: int64, description: How many records it has ever had.}
+        dispatch_behind_ms:
+          type: [integer, "null"]
+          format: int64
+          description: How long the oldest delivery that only limits or a hold keep back has been due.
+        history_behind_records: {type: [integer, "null"], format: int64}
+    Hold:
+      type: object
+      required: [held]
+      properties:
+        held: {type: boolean}
 
     Health:
       type: object

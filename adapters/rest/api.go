@@ -63,6 +63,14 @@ var routes = []route{
 	{"GET /v1/tenants/{id}", nil, (*api).getTenant},
 	{"PATCH /v1/tenants/{id}", nil, (*api).changeTenant},
 
+	{"POST /v1/api-keys", nil, (*api).createKey},
+	{"GET /v1/api-keys", paged(), (*api).listKeys},
+	{"DELETE /v1/api-keys/{id}", nil, (*api).revokeKey},
+
+	{"GET /v1/status", nil, (*api).status},
+	{"POST /v1/hold", nil, setHold(true)},
+	{"POST /v1/release", nil, setHold(false)},
+
 	{"POST /graphql", nil, (*api).graphQL},
 }
 
