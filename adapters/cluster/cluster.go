@@ -28,6 +28,9 @@ const handoverPatience = 15 * time.Second
 // included. When ctx ends it lets go in good order; it returns sooner if the partition fails.
 type Own func(ctx context.Context, p *commands.Partition) error
 
+// Dial is [net.Dialer.DialContext].
+type Dial func(ctx context.Context, network, address string) (net.Conn, error)
+
 // Config is what a node needs to take part.
 type Config struct {
 	Log        journal.Log
@@ -36,6 +39,7 @@ type Config struct {
 	Own        Own
 	Listener   net.Listener       // For other nodes.
 	Address    string             // Where they reach it.
+	Dial       Dial               // How it reaches them.
 	Key        ed25519.PrivateKey // The same on every node, and known to nobody else.
 	Logger     *slog.Logger
 }
@@ -49,7 +53,7 @@ type Node struct {
 
 // New returns a node that has not joined yet.
 func New(cfg Config) (*Node, error) {
-	peers, err := newPeers(cfg.Key, cfg.Service, cfg.Logger)
+	peers, err := newPeers(cfg)
 	return &Node{cfg: cfg, roll: newRoll(cfg), peers: peers}, err
 }
 
@@ -119,6 +123,8 @@ func (n *Node) Err() error {
 	v := n.roll.view()
 	if v.leaving {
 		return errors.New("the node is shutting down")
+	} else if !v.joined() {
+		return errors.New("the node has not joined yet")
 	}
 	for partition := range n.cfg.Partitions {
 		if v.owner(partition) == nil && time.Since(v.wholeAt) > 2*failureTime {

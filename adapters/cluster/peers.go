@@ -35,8 +35,8 @@ type peers struct {
 	tls    *tls.Config
 }
 
-func newPeers(key ed25519.PrivateKey, service *commands.Service, logger *slog.Logger) (*peers, error) {
-	config, err := sharedTLS(key)
+func newPeers(cfg Config) (*peers, error) {
+	config, err := sharedTLS(cfg.Key)
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +45,7 @@ func newPeers(key ed25519.PrivateKey, service *commands.Service, logger *slog.Lo
 		partition, badNumber := strconv.Atoi(r.PathValue("n"))
 		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequest))
 		if err = errors.Join(badNumber, err); err == nil {
-			body, err = service.Serve(r.Context(), partition, body)
+			body, err = cfg.Service.Serve(r.Context(), partition, body)
 		}
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusBadRequest)
@@ -55,21 +55,21 @@ func newPeers(key ed25519.PrivateKey, service *commands.Service, logger *slog.Lo
 		_, _ = w.Write(body) //nolint:gosec // Only another node reads it.
 	})
 
-	dialer, complaints := &tls.Dialer{NetDialer: &net.Dialer{Timeout: dialTimeout}, Config: config}, &rate.Sometimes{Interval: 10 * time.Second}
+	complaints := &rate.Sometimes{Interval: 10 * time.Second}
 	return &peers{
 		tls: config,
 		server: &http.Server{
-			Handler: mux, ReadHeaderTimeout: dialTimeout, ErrorLog: slog.NewLogLogger(logger.Handler(), slog.LevelDebug),
+			Handler: mux, ReadHeaderTimeout: dialTimeout, ErrorLog: slog.NewLogLogger(cfg.Logger.Handler(), slog.LevelDebug),
 			HTTP2: &http.HTTP2Config{MaxConcurrentStreams: 4096}, // Each waits for a commit, so there are as many as callers.
 		},
 		client: &http.Client{Transport: &http.Transport{
 			ForceAttemptHTTP2: true,
 			HTTP2:             &http.HTTP2Config{SendPingTimeout: failureTime, PingTimeout: failureTime},
 			DialTLSContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-				conn, err := dialer.DialContext(ctx, network, address)
+				conn, err := cfg.Dial.secure(ctx, network, address, config)
 				if err != nil {
 					complaints.Do(func() {
-						logger.Warn("cannot reach a node; if it is running, check its --advertise", "node", address, "error", err)
+						cfg.Logger.Warn("cannot reach a node; if it is running, check its --advertise", "node", address, "error", err)
 					})
 					return nil, errors.Join(commands.ErrNotOwner, err)
 				}
@@ -77,6 +77,20 @@ func newPeers(key ed25519.PrivateKey, service *commands.Service, logger *slog.Lo
 			},
 		}},
 	}, nil
+}
+
+func (dial Dial) secure(ctx context.Context, network, address string, config *tls.Config) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+	defer cancel()
+	plain, err := dial(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	conn := tls.Client(plain, config)
+	if err := conn.HandshakeContext(ctx); err != nil {
+		return nil, errors.Join(err, plain.Close())
+	}
+	return conn, nil
 }
 
 func sharedTLS(key ed25519.PrivateKey) (*tls.Config, error) {
@@ -114,6 +128,7 @@ func (p *peers) serve(ctx context.Context, listener net.Listener) error {
 	patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), dialTimeout)
 	defer cancel()
 	_ = p.server.Shutdown(patience) // The node owns nothing by now.
+	p.client.CloseIdleConnections()
 	return p.server.Close()
 }
 

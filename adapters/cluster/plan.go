@@ -27,6 +27,16 @@ func newPlan(partitions int, nodes []string) *plan {
 	return p
 }
 
+// succession returns every node, in the order in which they are to have a partition.
+func (p *plan) succession(partition int) []string {
+	if len(p.nodes) < 2 {
+		return p.nodes
+	}
+	first := []string{p.owner[partition], p.standby[partition]}
+	others := slices.DeleteFunc(slices.Clone(p.nodes), func(node string) bool { return slices.Contains(first, node) })
+	return append(first, others...)
+}
+
 // share gives the nodes equal shares, give or take one. Each pair of a node and
 // a partition has a fixed score, and the best pairs are matched first, so that
 // few partitions move when a node comes or goes.

@@ -19,9 +19,9 @@ const (
 	beatType   = "NodeAlive"
 
 	beatInterval = 500 * time.Millisecond
-	// A node is dead to another once this many of that one's own beats have
-	// been committed since its last. Counting beats, not seconds, means that
-	// nobody is taken for dead because the log is down or the observer was frozen.
+	// A node is dead once another has committed this many regular beats since its
+	// last. Counting beats, not seconds, means that every reader finds the same,
+	// and that nobody is taken for dead because the log is down or the reader was frozen.
 	missedBeats = 7
 	failureTime = missedBeats * beatInterval
 
@@ -37,6 +37,8 @@ type beat struct {
 	Gone    bool                    `cbor:"4,keyasint,omitempty"`
 	Ready   map[int]bool            `cbor:"5,keyasint,omitempty"` // The partitions that it could claim at once.
 	Owns    map[int]domain.Position `cbor:"6,keyasint,omitempty"` // With where its claim ended; the latest claim holds.
+	Unable  map[int]bool            `cbor:"7,keyasint,omitempty"` // Those that failed here, and have not been ready since.
+	Tick    int                     `cbor:"8,keyasint,omitempty"` // Changes with each regular beat, and not with one that brings news.
 }
 
 // roll is the stream of beats, as one node reads and writes it.
@@ -44,16 +46,16 @@ type roll struct {
 	cfg  Config
 	news chan struct{} // This node has something new to say.
 
-	mu        sync.Mutex
-	own       beat
-	current   *view
-	countedAt time.Time // When one of its own beats last counted against the others.
+	mu      sync.Mutex
+	own     beat
+	current *view
+	elders  map[string]bool // The lives that had this node's address before it joined.
 }
 
 func newRoll(cfg Config) *roll {
 	return &roll{
-		cfg: cfg, news: make(chan struct{}, 1),
-		own:     beat{Address: cfg.Address, Life: rand.Text(), Ready: map[int]bool{}, Owns: map[int]domain.Position{}},
+		cfg: cfg, news: make(chan struct{}, 1), elders: map[string]bool{},
+		own:     beat{Address: cfg.Address, Life: rand.Text(), Ready: map[int]bool{}, Unable: map[int]bool{}, Owns: map[int]domain.Position{}},
 		current: &view{self: cfg.Address, plan: newPlan(cfg.Partitions, nil), outdated: make(chan struct{})},
 	}
 }
@@ -87,6 +89,9 @@ func (r *roll) beat(ctx context.Context) {
 		}
 		select {
 		case <-tick.C:
+			r.mu.Lock()
+			r.own.Tick++
+			r.mu.Unlock()
 		case <-r.news:
 		case <-ctx.Done():
 		}
@@ -119,7 +124,7 @@ func (r *roll) append(ctx context.Context) error {
 	}
 }
 
-// listen applies every node's beats until ctx ends. It fails only if another node has this one's address.
+// listen applies every node's beats until ctx ends. It fails only if an older node has this one's address.
 func (r *roll) listen(ctx context.Context) error {
 	var next journal.Revision
 	for ; ctx.Err() == nil; sleep(ctx, beatInterval) {
@@ -144,44 +149,50 @@ func (r *roll) listen(ctx context.Context) error {
 func (r *roll) hear(b beat) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	mine := b.Life == r.own.Life
-	if b.Address == r.own.Address && !mine {
-		if r.current.joined() {
-			return fmt.Errorf("another node has the address %s too; give each node its own with --advertise", b.Address)
-		}
-		return nil // This node's former life.
+	if b.Address == r.own.Address && b.Life != r.own.Life {
+		return r.hearNamesake(b)
 	}
-	counts := mine && time.Since(r.countedAt) >= beatInterval*3/4 // News brings beats forward.
-	if counts {
-		r.countedAt = time.Now()
+	heard := &member{beat: b, missed: map[string]int{}}
+	before := r.current.member(b.Address)
+	if before != nil && before.Life == b.Life {
+		heard.alive, heard.bury = before.alive, before.bury
+	} else {
+		heard.alive, heard.bury = context.WithCancel(context.Background()) //nolint:gosec // It holds nothing if it is never called.
 	}
+	ticked := before != nil && before.Tick != b.Tick
 
-	heard := &member{beat: b}
 	var members []*member
 	for _, m := range r.current.members {
+		if ticked {
+			m.missed[b.Life]++
+		}
 		switch {
-		case m.Life == b.Life && !b.Gone:
-			heard.alive, heard.bury = m.alive, m.bury
-		case m.Life == b.Life: // It has answered all that it took.
+		case m.Life == b.Life: // Not buried even if it is gone, since it answers all that it took.
 		case m.Address == b.Address:
 			m.bury()
-		case counts && m.missed+1 >= missedBeats:
-			r.cfg.Logger.Warn("a node has gone silent", "node", m.Address)
-			m.bury()
-		default:
-			if counts {
-				m.missed++
+		case m.missed[b.Life] >= missedBeats && m.Life != r.own.Life:
+			if m.bury(); r.current.joined() {
+				r.cfg.Logger.Warn("a node has gone silent", "node", m.Address)
 			}
+		default:
 			members = append(members, m)
 		}
 	}
 	if !b.Gone {
-		if heard.alive == nil {
-			heard.alive, heard.bury = context.WithCancel(context.Background()) //nolint:gosec // It holds nothing if it is never called.
-		}
 		members = append(members, heard)
 	}
 	r.publish(members)
+	return nil
+}
+
+// hearNamesake takes a beat from this node's address, but not from this node.
+// That is its former life, unless it goes on; then whichever came later gives way.
+func (r *roll) hearNamesake(b beat) error {
+	if !r.current.joined() {
+		r.elders[b.Life] = true
+	} else if r.elders[b.Life] && !b.Gone {
+		return fmt.Errorf("another node has the address %s too; give each node its own with --advertise", b.Address)
+	}
 	return nil
 }
 

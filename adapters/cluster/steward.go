@@ -22,15 +22,19 @@ func (n *Node) steward(ctx context.Context, partition int) {
 			return
 		}
 		err := n.term(ctx, partition)
+		done, fenced := err == nil || errors.Is(err, context.Canceled), errors.Is(err, journal.ErrConflict)
 		n.roll.report(func(b *beat) {
 			delete(b.Ready, partition)
 			delete(b.Owns, partition)
+			if !done && !fenced {
+				b.Unable[partition] = true
+			}
 		})
 		switch {
-		case err == nil || errors.Is(err, context.Canceled):
+		case done:
 			rest, last = minRest, ""
 			continue
-		case errors.Is(err, journal.ErrConflict):
+		case fenced:
 			logger.Warn("another node has the partition")
 		case err.Error() != last:
 			logger.Error("giving the partition up for now", "error", err)
@@ -48,7 +52,10 @@ func (n *Node) term(ctx context.Context, partition int) error {
 	if err != nil {
 		return err
 	}
-	n.roll.report(func(b *beat) { b.Ready[partition] = true })
+	n.roll.report(func(b *beat) {
+		delete(b.Unable, partition)
+		b.Ready[partition] = true
+	})
 
 	waiting, cancel := n.roll.until(needed, func(v *view) bool { return v.shouldClaim(partition) })
 	defer cancel()

@@ -10,7 +10,7 @@ import (
 // member is a node that is taken to be alive.
 type member struct {
 	beat
-	missed int             // Guarded by the roll.
+	missed map[string]int  // The ticks of each other life since its last beat. Guarded by the roll.
 	alive  context.Context // Ends when it is taken for dead.
 	bury   context.CancelFunc
 }
@@ -73,29 +73,42 @@ func (v *view) owner(partition int) (owner *member) {
 	return owner
 }
 
-// heir returns the first of a partition's intended owner and its standby that could claim it at once.
-func (v *view) heir(partition int) string {
-	for _, address := range []string{v.plan.owner[partition], v.plan.standby[partition]} {
-		if m := v.member(address); m != nil && m.Ready[partition] {
-			return address
+// followers returns the nodes that are to have a partition's state, the most
+// entitled first: two that are able to, and those before them that keep trying.
+func (v *view) followers(partition int) (followers []*member) {
+	able := 0
+	for _, address := range v.plan.succession(partition) {
+		if m := v.member(address); m != nil && able < 2 {
+			if followers = append(followers, m); !m.Unable[partition] {
+				able++
+			}
 		}
 	}
-	return ""
+	return followers
 }
 
-func (v *view) shouldFollow(partition int) bool {
-	return v.plan.owner[partition] == v.self || v.plan.standby[partition] == v.self
+func (v *view) firstFollower(partition int, that func(*member) bool) *member {
+	followers := v.followers(partition)
+	if i := slices.IndexFunc(followers, that); i >= 0 {
+		return followers[i]
+	}
+	return nil
 }
+
+func (v *view) isSelf(m *member) bool { return m != nil && m.Address == v.self }
+
+func (v *view) shouldFollow(partition int) bool { return v.firstFollower(partition, v.isSelf) != nil }
 
 func (v *view) shouldClaim(partition int) bool {
-	return v.owner(partition) == nil && v.heir(partition) == v.self
+	heir := v.firstFollower(partition, func(m *member) bool { return m.Ready[partition] })
+	return v.owner(partition) == nil && v.isSelf(heir)
 }
 
 // shouldYield reports whether this node, which has claimed a partition, should let go of it.
 func (v *view) shouldYield(partition int) bool {
-	intended, owner := v.plan.owner[partition], v.owner(partition)
-	if _, heard := v.member(v.self).Owns[partition]; heard && owner.Address != v.self {
+	if _, heard := v.member(v.self).Owns[partition]; heard && !v.isSelf(v.owner(partition)) {
 		return true // It has been fenced, and had nothing to append that would have told it.
 	}
-	return intended != v.self && (intended == "" || v.heir(partition) == intended)
+	intended := v.firstFollower(partition, func(m *member) bool { return !m.Unable[partition] })
+	return intended == nil || !v.isSelf(intended) && intended.Ready[partition]
 }

@@ -32,6 +32,7 @@ func (n *node) join(ctx context.Context, log journal.Log, catalog journal.Catalo
 		return nil, fmt.Errorf("%w; choose another address with --peer-listen", err)
 	}
 	cfg.Listener, cfg.Address, cfg.Key = listener, n.flags.Advertise, secrets.NodeKey(catalog.Store)
+	cfg.Dial = new(net.Dialer).DialContext
 	if host, port, _ := net.SplitHostPort(cfg.Address); port == "0" {
 		cfg.Address = net.JoinHostPort(host, fmt.Sprint(netip.MustParseAddrPort(listener.Addr().String()).Port()))
 	}
