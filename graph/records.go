@@ -2,7 +2,6 @@ package graph
 
 import (
 	"encoding/hex"
-	"strconv"
 	"time"
 
 	"github.com/kurirhq/kurir/commands"
@@ -74,7 +73,7 @@ func showEvent(e projections.Event) *generated.Event {
 		Ref:           e.Ref(),
 	}
 	if e.ObjectVersion != nil {
-		shown.ObjectVersion = new(strconv.FormatInt(*e.ObjectVersion, 10))
+		shown.ObjectVersion = bigInt(*e.ObjectVersion)
 	}
 	return shown
 }

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"strconv"
 	"strings"
 
 	"github.com/kurirhq/kurir/domain"
@@ -29,6 +30,8 @@ func nullableText[T interface {
 
 // nullableUTF8 shows what a receiver wrote. gqlgen would copy invalid bytes into the JSON.
 func nullableUTF8(s string) *string { return nullable(strings.ToValidUTF8(s, "\uFFFD")) }
+
+func bigInt(n int64) *string { return new(strconv.FormatInt(n, 10)) }
 
 // enum returns the schema's name for one of the domain's constants.
 func enum[E, C ~string](constant C) E { return E(strings.ToUpper(string(constant))) }

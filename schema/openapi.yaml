@@ -364,6 +364,31 @@ paths:
           content: {application/json: {schema: {$ref: "#/components/schemas/Hold"}}}
         default: {$ref: "#/components/responses/Problem"}
 
+  /v1/log/export:
+    post:
+      tags: [Store]
+      operationId: exportLog
+      summary: Stream a backup of the store
+      description: "`kurir log export` calls this, and checks the result."
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                since:
+                  type: string
+                  description: |
+                    For an increment: the `store`, the `epoch` and each part's `until` in an earlier export's
+                    manifest, joined by dots.
+      responses:
+        "200":
+          description: The export, which ends with its checksum. A failure midway breaks the connection.
+          content: {application/octet-stream: {}}
+        "409": {$ref: "#/components/responses/Conflict"}
+        default: {$ref: "#/components/responses/Problem"}
+
   /graphql:
     post:
       tags: [Server]
@@ -513,6 +538,8 @@ components:
             | 409 | `too_many_endpoints` | the tenant has 2,000 |
             | 409 | `endpoint_inactive` | a replay's endpoint is paused or deleted |
             | 409 | `replay_window_closed` | the event is past retention |
+            | 409 | `export_mismatch` | the earlier export is of another store or epoch |
+            | 409 | `export_too_old` | retention has cut the log past the earlier export |
             | 413 | `too_large` | a body, a batch or an event's data is past its limit |
             | 422 | `invalid` | a value breaks its rule |
             | 422 | `unknown_field`, `unknown_parameter` | the request takes no such name |
@@ -530,7 +557,8 @@ components:
           enum:
             [malformed_json, unauthenticated, forbidden, not_found, method_not_allowed, event_conflict,
              external_id_taken, idempotency_conflict, version_conflict, too_many_endpoints, endpoint_inactive,
-             replay_window_closed, too_large, invalid, unknown_field, unknown_parameter, destination_refused,
+             replay_window_closed, export_mismatch, export_too_old,
+             too_large, invalid, unknown_field, unknown_parameter, destination_refused,
              rate_limited, too_many_replays, overloaded, internal, log_unavailable, no_owner, owner_lost,
              upgrade_in_progress, history_unavailable, unavailable]
 

@@ -70,6 +70,7 @@ var routes = []route{
 	{"GET /v1/status", nil, (*api).status},
 	{"POST /v1/hold", nil, setHold(true)},
 	{"POST /v1/release", nil, setHold(false)},
+	{"POST /v1/log/export", nil, (*api).exportLog},
 
 	{"POST /graphql", nil, (*api).graphQL},
 }

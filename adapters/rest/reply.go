@@ -26,12 +26,16 @@ func (c *call) reply(status int, body []byte) error {
 	return nil
 }
 
-func write(w http.ResponseWriter, status int, contentType string, body []byte) {
+func describeBody(w http.ResponseWriter, contentType string) {
 	h := w.Header()
 	h["Content-Type"] = []string{contentType}
-	h["Content-Length"] = []string{strconv.Itoa(len(body))}
 	h["Cache-Control"] = []string{"no-store"}
 	h["X-Content-Type-Options"] = []string{"nosniff"}
+}
+
+func write(w http.ResponseWriter, status int, contentType string, body []byte) {
+	describeBody(w, contentType)
+	w.Header()["Content-Length"] = []string{strconv.Itoa(len(body))}
 	w.WriteHeader(status)
 	// If the caller has gone, there is nobody to tell.
 	_, _ = w.Write(body) //nolint:gosec // It is never HTML, and nosniff says so.

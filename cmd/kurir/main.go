@@ -15,9 +15,13 @@ import (
 )
 
 type cli struct {
-	Serve serveCommand  `cmd:"" help:"Run Kurir."`
-	Demo  demo.Command  `cmd:"" help:"Run a throwaway Kurir with tenants, receivers and traffic."`
-	Bench bench.Command `cmd:"" help:"Measure Kurir on this machine."`
+	Serve   serveCommand   `cmd:"" help:"Run Kurir."`
+	Status  statusCommand  `cmd:"" help:"Show the nodes, who owns what, and how far behind dispatch and history are."`
+	Hold    holdCommand    `cmd:"" help:"Stop all sending; events are still accepted."`
+	Release releaseCommand `cmd:"" help:"End a hold."`
+	Log     logCommand     `cmd:"" help:"Back up and restore."`
+	Demo    demo.Command   `cmd:"" help:"Run a throwaway Kurir with tenants, receivers and traffic."`
+	Bench   bench.Command  `cmd:"" help:"Measure Kurir on this machine."`
 }
 
 func main() {

@@ -74,11 +74,12 @@ func (c Catalog) Update(ctx context.Context, log Log, decide func(*domain.Catalo
 }
 
 // Identify returns a store's catalog. On an empty log it first creates the
-// store, with the given count of partitions and master key.
+// store, with the given count of partitions and master key. It refuses a log
+// that an import has not finished with.
 func Identify(ctx context.Context, log Log, partitions int, masterKeyID string, now domain.Time) (Catalog, error) {
 	c, err := Catalog{}.Update(ctx, log, func(c *domain.Catalog) ([]domain.Fact, error) {
-		if c.Format != 0 {
-			return nil, nil
+		if err := CheckWhole(ctx, log, c); err != nil || c.Format != 0 {
+			return nil, err
 		}
 		return []domain.Fact{&domain.StoreCreated{
 			Format: Format, Store: rand.Text(), Epoch: rand.Text(),

@@ -11,6 +11,44 @@ import (
 	"github.com/kurirhq/kurir/projections"
 )
 
+// An API key, without its text.
+type APIKey struct {
+	// Starts with `key_`. It is the `actor` of what is done with the key.
+	ID string `json:"id"`
+	// What it may do.
+	Role Role `json:"role"`
+	// Its tenant, if its role is `TENANT`.
+	TenantID *string `json:"tenantId,omitempty"`
+	// A note for people.
+	Description *string `json:"description,omitempty"`
+	// When it was made.
+	CreatedAt string `json:"createdAt"`
+}
+
+// A page of API keys.
+type APIKeyConnection struct {
+	// The page's keys, newest first.
+	Edges []*APIKeyEdge `json:"edges"`
+	// Where the page lies.
+	PageInfo *PageInfo `json:"pageInfo"`
+}
+
+// An API key in a page.
+type APIKeyEdge struct {
+	// As `after`, gives the keys that follow it.
+	Cursor string `json:"cursor"`
+	// The key.
+	Node *APIKey `json:"node"`
+}
+
+// An API key with its text, which only creation returns.
+type APIKeyWithKey struct {
+	// The key's record.
+	APIKey *APIKey `json:"apiKey"`
+	// What follows `Bearer`.
+	Key string `json:"key"`
+}
+
 // One HTTP request for a delivery.
 type Attempt struct {
 	// Starts with `att_`.
@@ -51,6 +89,28 @@ type Circuit struct {
 	OpenedAt *string `json:"openedAt,omitempty"`
 	// When the next probe may go, if it is open.
 	NextProbeAt *string `json:"nextProbeAt,omitempty"`
+}
+
+// A node that is alive.
+type ClusterNode struct {
+	// Where it is reached.
+	Address string `json:"address"`
+	// Whether it is handing its partitions over.
+	Leaving bool `json:"leaving"`
+	// The partitions that it writes.
+	Owns []int `json:"owns"`
+	// The partitions that it could take over at once.
+	Follows []int `json:"follows"`
+}
+
+// A new API key.
+type CreateAPIKeyInput struct {
+	// What it may do.
+	Role Role `json:"role"`
+	// For the role `TENANT`, and no other.
+	TenantID *string `json:"tenantId,omitempty"`
+	// A note for people.
+	Description *string `json:"description,omitempty"`
 }
 
 // A new endpoint.
@@ -279,6 +339,12 @@ type EventFilter struct {
 	Until *string `json:"until,omitempty"`
 }
 
+// Whether anything is sent.
+type Hold struct {
+	// True if nothing is.
+	Held bool `json:"held"`
+}
+
 // Where a page lies in its list.
 type PageInfo struct {
 	// Whether `endCursor` leads to more.
@@ -289,6 +355,34 @@ type PageInfo struct {
 	StartCursor *string `json:"startCursor,omitempty"`
 	// The last edge's cursor: the next page's `after`. Null for an empty page.
 	EndCursor *string `json:"endCursor,omitempty"`
+}
+
+// A share of the tenants, with one writer. Its position and lags are null if no owner answered.
+type Partition struct {
+	// From 0.
+	Number int `json:"number"`
+	// The address of the node that writes it, if one does.
+	Owner *string `json:"owner,omitempty"`
+	// The addresses of the nodes that follow it.
+	Standbys []string `json:"standbys"`
+	// How many records it has ever had.
+	Position *string `json:"position,omitempty"`
+	// How long the oldest delivery that only limits or a hold keep back has been due.
+	DispatchBehindMs *string `json:"dispatchBehindMs,omitempty"`
+	// How many of its records history has yet to take.
+	HistoryBehindRecords *string `json:"historyBehindRecords,omitempty"`
+}
+
+// How the store and its nodes stand.
+type Status struct {
+	// The store's ID. A restore keeps it.
+	Store string `json:"store"`
+	// Whether it is on hold.
+	Held bool `json:"held"`
+	// The nodes that are alive.
+	Nodes []*ClusterNode `json:"nodes"`
+	// The partitions, by number.
+	Partitions []*Partition `json:"partitions"`
 }
 
 // A customer of the product that runs Kurir. It comes into being on first use.
@@ -659,6 +753,56 @@ func (e PauseReason) MarshalGQL(w io.Writer) {
 	_, _ = fmt.Fprint(w, strconv.Quote(e.String()))
 }
 
+// What a key may do.
+type Role string
+
+const (
+	// Everything.
+	RoleAdmin Role = "ADMIN"
+	// Only publish.
+	RolePublisher Role = "PUBLISHER"
+	// Only read.
+	RoleViewer Role = "VIEWER"
+	// Manage one tenant's endpoints, read its history and replay its deliveries.
+	RoleTenant Role = "TENANT"
+)
+
+var AllRole = []Role{
+	RoleAdmin,
+	RolePublisher,
+	RoleViewer,
+	RoleTenant,
+}
+
+func (e Role) IsValid() bool {
+	switch e {
+	case RoleAdmin, RolePublisher, RoleViewer, RoleTenant:
+		return true
+	}
+	return false
+}
+
+func (e Role) String() string {
+	return string(e)
+}
+
+func (e *Role) UnmarshalGQL(v any) error {
+	str, ok := v.(string)
+	if !ok {
+		return fmt.Errorf("enums must be strings")
+	}
+
+	*e = Role(str)
+	if !e.IsValid() {
+		return fmt.Errorf("%s is not a valid Role", str)
+	}
+	return nil
+}
+
+func (e Role) MarshalGQL(w io.Writer) {
+	_, _ = fmt.Fprint(w, strconv.Quote(e.String()))
+}
+
 // What a delivery waits for.
 type Wait string
 
@@ -673,6 +817,8 @@ const (
 	WaitCircuit Wait = "CIRCUIT"
 	// The endpoint to be resumed.
 	WaitPause Wait = "PAUSE"
+	// The store to be released.
+	WaitHold Wait = "HOLD"
 	// An earlier delivery of the same ordering key.
 	WaitOrder Wait = "ORDER"
 )
@@ -683,12 +829,13 @@ var AllWait = []Wait{
 	WaitRetryAfter,
 	WaitCircuit,
 	WaitPause,
+	WaitHold,
 	WaitOrder,
 }
 
 func (e Wait) IsValid() bool {
 	switch e {
-	case WaitBackoff, WaitLimit, WaitRetryAfter, WaitCircuit, WaitPause, WaitOrder:
+	case WaitBackoff, WaitLimit, WaitRetryAfter, WaitCircuit, WaitPause, WaitHold, WaitOrder:
 		return true
 	}
 	return false
