@@ -8,7 +8,7 @@ test:
 
 # The packages whose goroutines share state. Needs a C compiler.
 race:
-	go test -count=1 -race ./commands/... ./dispatch ./adapters/egress ./adapters/pebblelog
+	go test -count=1 -race ./commands/... ./dispatch ./adapters/cluster ./adapters/egress ./adapters/pebblelog
 
 lint:
 	go vet ./...

@@ -52,7 +52,7 @@ func newPeers(cfg Config) (*peers, error) {
 			return
 		}
 		w.Header().Set("Content-Type", "application/cbor-seq")
-		_, _ = w.Write(body) //nolint:gosec // Only another node reads it.
+		_, _ = w.Write(body)
 	})
 
 	complaints := &rate.Sometimes{Interval: 10 * time.Second}

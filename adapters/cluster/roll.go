@@ -157,7 +157,7 @@ func (r *roll) hear(b beat) error {
 	if before != nil && before.Life == b.Life {
 		heard.alive, heard.bury = before.alive, before.bury
 	} else {
-		heard.alive, heard.bury = context.WithCancel(context.Background()) //nolint:gosec // It holds nothing if it is never called.
+		heard.alive, heard.bury = context.WithCancel(context.Background()) // It holds nothing if it is never called.
 	}
 	ticked := before != nil && before.Tick != b.Tick
 
