@@ -36,7 +36,7 @@ type Dispatcher struct {
 // New returns a dispatcher that has no partition yet.
 func New(cfg Config) *Dispatcher {
 	d := &Dispatcher{cfg: cfg, slots: slots{total: cfg.MaxInFlight, windows: newWindows()}}
-	d.workers.work = d.attempt
+	d.workers.work, d.workers.crew = d.attempt, new(crew)
 	return d
 }
 

@@ -15,6 +15,9 @@ const (
 	// promptAnswer is the longest that an attempt may take for its endpoint to count as prompt.
 	promptAnswer = time.Second
 
+	// nearAnswer is the longest that an endpoint's quickest attempts may take for it to count as near.
+	nearAnswer = 2 * time.Millisecond
+
 	// ownFailureRest keeps Kurir from spinning on a failure of its own, such as having no file descriptor.
 	ownFailureRest = time.Second
 
@@ -37,6 +40,7 @@ type endpoint struct {
 	limit     float64 // On inFlight: between 1 and the config's MaxConcurrency.
 	rate      domain.Bucket
 	pace      pace
+	quickest  time.Duration // Of its recent attempts: it drifts up by a sixteenth with each.
 	breaker   breaker
 	notBefore domain.Time
 	alarm     alarm
@@ -115,7 +119,11 @@ func (ep *endpoint) learn(delivery domain.DeliveryID, a *domain.Attempt, probe b
 	if !ep.Reflects(a) {
 		return domain.NoVerdict
 	}
-	if ep.pace = slow; a.FinishedAt.Sub(a.StartedAt) < promptAnswer {
+	took := a.FinishedAt.Sub(a.StartedAt)
+	if ep.pace == slow {
+		ep.quickest = took
+	}
+	if ep.pace, ep.quickest = slow, min(took, ep.quickest+ep.quickest/16+1); took < promptAnswer {
 		ep.pace = prompt
 	}
 	verdict := ep.breaker.judge(delivery, a, probe)
@@ -129,6 +137,8 @@ func (ep *endpoint) learn(delivery domain.DeliveryID, a *domain.Attempt, probe b
 	}
 	return verdict
 }
+
+func (ep *endpoint) near() bool { return ep.pace == prompt && ep.quickest < nearAnswer }
 
 func (l *lane) ready() bool { return l.offered > l.taken }
 

@@ -39,7 +39,7 @@ func (d *Dispatcher) plan(now domain.Time) {
 		d.consider(l.endpoint, now)
 	}
 	for _, l := range d.claiming {
-		c := &claim{lane: l, round: &l.endpoint.tenant.rounds[l.endpoint.pace], slots: l.claiming, offered: l.offered}
+		c := &claim{lane: l, round: &l.endpoint.tenant.rounds[l.endpoint.pace], slots: l.claiming, offered: l.offered, near: l.endpoint.near()}
 		l.claiming = 0
 		l.endpoint.source.partition.StartAttempts(commands.Claim{Endpoint: l.endpoint.ID, Lane: l.id, Max: c.slots}, func(g commands.Grant) { d.granted(c, g) })
 	}
@@ -52,6 +52,7 @@ type claim struct {
 	round   *round
 	slots   int
 	offered int // The lane's count at the time.
+	near    bool
 }
 
 func (l *lane) take() {
@@ -68,7 +69,7 @@ func (l *lane) take() {
 func (d *Dispatcher) granted(c *claim, g commands.Grant) {
 	grantedAt := domain.TimeOf(time.Now())
 	for _, leased := range g.Leases {
-		d.workers.start(job{claim: c, endpoint: g.Endpoint, Leased: leased, grantedAt: grantedAt})
+		d.workers.start(job{claim: c, endpoint: g.Endpoint, Leased: leased, grantedAt: grantedAt, near: c.near})
 	}
 	d.update(func(now domain.Time) {
 		ep, unused := c.lane.endpoint, c.slots-len(g.Leases)

@@ -33,7 +33,7 @@ const leap = 32
 func newWindows() [paces]window {
 	return [paces]window{
 		slow:   {least: leap, growth: 500}, // About a tenth of a core in handshakes.
-		prompt: {least: 512, growth: 1000}, // The least carries the top rate if a lease and an answer take 20 ms.
+		prompt: {least: 320, growth: 1000}, // The least carries the top rate if a lease and an answer take 10 ms.
 	}
 }
 

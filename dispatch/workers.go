@@ -1,85 +1,130 @@
 package dispatch
 
 import (
-	"context"
 	"sync"
 	"time"
 
-	"github.com/kurirhq/kurir/commands"
 	"github.com/kurirhq/kurir/domain"
 )
 
-// maxIdleWorkers is about as many as are busy at the top rate.
-const maxIdleWorkers = 1024
+const (
+	// maxIdleWorkers is about as many as are busy at the top rate.
+	maxIdleWorkers = 1024
 
-// job is an attempt whose lease is committed.
-type job struct {
-	commands.Leased
-	claim     *claim
-	endpoint  *domain.Endpoint
-	grantedAt domain.Time
-}
+	// An attempt to a near receiver is nearly all CPU, so more of them at once go
+	// no faster. They only spread over more connections and stacks than the
+	// caches hold. So they take turns on a small crew of workers,
+	crewSize = 64
+	// but never wait longer than this, for the crew may be stuck on receivers that have begun to hang.
+	maxCrewWait = 25 * time.Millisecond
+)
 
-// attempt sends one request. A shutdown lets it finish, so it has only the sender's timeout.
-func (d *Dispatcher) attempt(j job) {
-	ctx := context.Background()
-	event, err := d.events.get(ctx, j.claim.lane.endpoint.source.partition, j.EventAt)
-	a := domain.Attempt{Lease: *j.Lease}
-	started := time.Now()
-	if err == nil {
-		a.Outcome = d.cfg.Sender.Send(ctx, Webhook{Endpoint: j.endpoint, Delivery: j.Delivery, Event: event, Lease: j.Lease})
-	} else {
-		d.cfg.Logger.Error("cannot read an event to send it", "delivery", j.Delivery, "error", err)
-		a.Outcome = domain.Outcome{Class: domain.Interrupted, Error: "Kurir could not read the event from its log, and sent nothing"}
-	}
-	a.StartedAt = domain.TimeOf(started)
-	a.FinishedAt = a.StartedAt.Add(time.Since(started))
-	d.finished(j, a)
-}
-
-// workers runs each job at once on a goroutine. It reuses them, because TLS
-// needs a deep stack, and growing a new one for each attempt costs microseconds.
+// workers runs jobs on goroutines that it reuses, because TLS needs a deep
+// stack, and growing a new one for each attempt costs microseconds.
 type workers struct {
 	work func(job)
 
-	mu      sync.Mutex
-	idle    []chan job // The last is the warmest.
-	stopped bool
+	mu       sync.Mutex
+	idle     []chan shift // The last is the warmest.
+	crew     *crew
+	waiting  []job // For the crew.
+	watchdog *time.Timer
+	stopped  bool
+}
+
+type crew struct{ size int }
+
+// shift is a job, and the crew that its worker is on, if any.
+type shift struct {
+	job
+	crew *crew
 }
 
 func (w *workers) start(j job) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if j.near && w.crew.size == crewSize {
+		w.waiting = append(w.waiting, j)
+		w.watch()
+	} else {
+		w.run(j)
+	}
+}
+
+// run starts a job at once, on the crew if it is near and there is room.
+func (w *workers) run(j job) {
+	s := shift{job: j}
+	if j.near && w.crew.size < crewSize {
+		s.crew = w.crew
+		w.crew.size++
+	}
 	if last := len(w.idle) - 1; last >= 0 {
-		w.idle[last] <- j
+		w.idle[last] <- s
 		w.idle = w.idle[:last]
 		return
 	}
-	jobs := make(chan job, 1)
-	jobs <- j
+	shifts := make(chan shift, 1)
+	shifts <- s
 	go func() {
-		for j := range jobs {
-			w.work(j)
-			w.rest(jobs)
+		for s := range shifts {
+			w.work(s.job)
+			w.next(shifts, s.crew)
 		}
 	}()
 }
 
-func (w *workers) rest(jobs chan job) {
+// next gives a worker that has finished its next job, or lets it rest.
+func (w *workers) next(shifts chan shift, c *crew) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.stopped || len(w.idle) >= maxIdleWorkers {
-		close(jobs)
-	} else {
-		w.idle = append(w.idle, jobs)
+	if c == w.crew && len(w.waiting) > 0 {
+		shifts <- shift{w.pop(), c}
+		return
 	}
+	if c != nil {
+		c.size--
+	}
+	if w.stopped || len(w.idle) >= maxIdleWorkers {
+		close(shifts)
+	} else {
+		w.idle = append(w.idle, shifts)
+	}
+}
+
+func (w *workers) pop() (j job) {
+	j, w.waiting[0], w.waiting = w.waiting[0], job{}, w.waiting[1:]
+	return j
+}
+
+// patience returns how much longer the first job may wait.
+func (w *workers) patience() time.Duration {
+	return min(maxCrewWait, w.waiting[0].grantedAt.Add(maxCrewWait).Sub(domain.TimeOf(time.Now())))
+}
+
+// watch replaces the crew, and starts whatever is overdue, if a job waits too long.
+func (w *workers) watch() {
+	if w.watchdog != nil || len(w.waiting) == 0 {
+		return
+	}
+	w.watchdog = time.AfterFunc(w.patience(), func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if len(w.waiting) > 0 && w.patience() <= 0 {
+			w.crew = new(crew)
+		}
+		for len(w.waiting) > 0 && (w.crew.size < crewSize || w.patience() <= 0) {
+			w.run(w.pop())
+		}
+		w.watchdog = nil
+		w.watch()
+	})
 }
 
 func (w *workers) stop() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for _, jobs := range w.idle {
-		close(jobs)
+	for _, shifts := range w.idle {
+		close(shifts)
 	}
 	w.idle, w.stopped = nil, true
 }

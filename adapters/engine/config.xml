@@ -31,6 +31,9 @@
     <max_thread_pool_free_size>16</max_thread_pool_free_size>
 
     <merge_tree>
+        <!-- With one insert a second, fewer and wider merges rewrite each row half as often. -->
+        <min_parts_to_merge_at_once>12</min_parts_to_merge_at_once>
+
         <!-- A power cut must not lose rows behind a checkpoint that survives. The embedded
              engine deletes merged-away parts at once, so every merge is synced too. -->
         <fsync_after_insert>1</fsync_after_insert>

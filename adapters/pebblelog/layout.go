@@ -1,8 +1,11 @@
 package pebblelog
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
+
+	"github.com/cockroachdb/pebble/v2"
 
 	"github.com/kurirhq/kurir/commands/journal"
 )
@@ -35,4 +38,11 @@ func parseValue(value []byte) (r journal.Record, appendID []byte, err error) {
 		header[i], value = value[1:][:value[0]], value[1:][value[0]:]
 	}
 	return journal.Record{Type: string(header[0]), Data: value}, header[1], nil
+}
+
+// splitByStream ends each table where its stream does. New tables then overlap
+// no old one, so a compaction never rewrites what is in place already.
+func splitByStream(start []byte) (_ pebble.SpanPolicy, end []byte, _ error) {
+	name, _, _ := bytes.Cut(start, []byte{0})
+	return pebble.SpanPolicy{}, append(bytes.Clone(name), 1), nil
 }

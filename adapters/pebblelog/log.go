@@ -11,6 +11,7 @@ import (
 	"math"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -19,19 +20,33 @@ import (
 	"github.com/kurirhq/kurir/commands/journal"
 )
 
-// pageSize bounds how long a slow subscriber pins Pebble's files and memory.
-const pageSize = 256
+const (
+	// pageSize bounds how long a slow subscriber pins Pebble's files and memory.
+	pageSize = 256
+
+	memTableSize = 16 << 20 // About a second at the top rate.
+
+	busyAppends = 4 // In the time of one sync.
+	busySyncGap = 2 * time.Millisecond
+)
 
 // Log keeps all its streams in one store, so that they share each disk sync.
 type Log struct {
 	db      *pebble.DB
 	space   diskSpace
-	streams sync.Map // By name.
+	appends atomic.Int32 // Since the last sync.
+	streams sync.Map     // By name.
+	logger  *slog.Logger
+
+	merges      chan keyRange
+	merger      sync.WaitGroup
+	stopMerging context.CancelFunc
 }
 
 type stream struct {
-	writing sync.Mutex
-	end     atomic.Pointer[end]
+	writing   sync.Mutex
+	stretches stretches
+	end       atomic.Pointer[end]
 }
 
 // end is how far a stream is synced. Pebble shows a write before it is, so readers stop here.
@@ -44,18 +59,33 @@ type end struct {
 func Open(fs vfs.FS, dir string, log *slog.Logger) (*Log, error) {
 	opts := pebbledb.Options(fs, log)
 	opts.Cleaner = noRecycling{}
-	opts.CacheSize = 32 << 20
-	opts.MemTableSize = 32 << 20 // About two seconds at the top rate.
-	opts.L0CompactionThreshold = 8
-	opts.L0StopWritesThreshold = 64
-	opts.LBaseMaxBytes = 512 << 20
-	opts.TargetFileSizes[0] = 8 << 20
+	opts.MemTableSize = memTableSize
+	opts.CacheSize = 2*memTableSize + 16<<20 // Pebble counts its memory tables against this.
+	opts.L0CompactionFileThreshold = 2048    // Small tables wait there to be merged.
+	opts.TargetFileSizes[0] = 16 << 20
+	opts.FlushSplitBytes = 1 << 40      // Only where a stream ends.
 	opts.Levels[0].BlockSize = 16 << 10 // Holds enough events to compress, and is quick to read for one.
-	db, err := pebble.Open(dir, opts)
+	opts.Experimental.SpanPolicyFunc = splitByStream
+	l := &Log{logger: log, space: diskSpace{fs: fs, dir: dir}, merges: make(chan keyRange, 64)}
+	opts.WALMinSyncInterval = l.syncGap
+	var err error
+	l.db, err = pebble.Open(dir, opts)
 	if err != nil {
 		return nil, fmt.Errorf("open the log in %s: %w", dir, err)
 	}
-	return &Log{db: db, space: diskSpace{fs: fs, dir: dir}}, nil
+	var merging context.Context
+	merging, l.stopMerging = context.WithCancel(context.Background())
+	l.merger.Go(func() { l.merge(merging) })
+	return l, nil
+}
+
+// syncGap is how long Pebble leaves after a sync before the next. A sync costs
+// the CPU of several deliveries, so a busy log lets appends gather; a quiet one never waits.
+func (l *Log) syncGap() time.Duration {
+	if l.appends.Swap(0) < busyAppends {
+		return 0
+	}
+	return busySyncGap
 }
 
 // noRecycling makes Pebble delete a write-ahead file instead of reusing it,
@@ -69,7 +99,11 @@ type noRecycling struct {
 type marker struct{ pebble.ArchiveCleaner }
 
 // Close closes the log, which must no longer be in use.
-func (l *Log) Close() error { return l.db.Close() }
+func (l *Log) Close() error {
+	l.stopMerging()
+	l.merger.Wait()
+	return l.db.Close()
+}
 
 // Append implements [journal.Log].
 func (l *Log) Append(_ context.Context, a journal.Append) error {
@@ -105,11 +139,13 @@ func (l *Log) Append(_ context.Context, a journal.Append) error {
 			return err
 		}
 	}
+	l.appends.Add(1)
 	if err := batch.Commit(pebble.Sync); err != nil {
 		return err
 	}
 	s.end.Store(&end{head: a.Expected + journal.Revision(len(a.Records)), moved: make(chan struct{})})
 	close(was.moved)
+	s.stretches.grow(a, l.merges)
 	return nil
 }
 
@@ -224,6 +260,7 @@ func (l *Log) stream(name string) (*stream, error) {
 			return nil, err
 		}
 		s.end.Store(last)
+		s.stretches = stretches{merged: last.head, full: last.head}
 		known, _ = l.streams.LoadOrStore(name, s)
 	}
 	s, _ := known.(*stream)

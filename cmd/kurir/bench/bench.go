@@ -22,8 +22,8 @@ type Command struct {
 	Duration    time.Duration `help:"How long to measure. The default depends on the scenario."`
 	Size        int           `help:"The scenario's size. Its meaning and default depend on the scenario."`
 	WarmUp      time.Duration `default:"5s" help:"How long to run before measuring."`
-	Parallel    int           `help:"Publishing requests at once. By default 256, or 16 batches."`
-	Undelivered int           `default:"16384" help:"In single and batch, the undelivered deliveries at which publishing waits."`
+	Parallel    int           `help:"Publishing requests at once. By default 64, or 8 batches."`
+	Undelivered int           `default:"4096" help:"In single and batch, the undelivered deliveries at which publishing waits."`
 	ServerFlag  []string      `sep:"none" placeholder:"FLAG" help:"A flag for the server, as in --server-flag=--cpu-profile=cpu.pprof. May be repeated."`
 	JSON        bool          `help:"Print the figures as JSON."`
 }

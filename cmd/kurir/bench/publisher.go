@@ -17,8 +17,8 @@ import (
 
 const (
 	batchSize       = 100
-	parallelSingles = 256 // Enough to fill the time of a sync, in every partition.
-	parallelBatches = 16
+	parallelSingles = 64 // Enough to keep both cores busy through a sync.
+	parallelBatches = 8
 
 	// A producer in a hurry comes back long before Retry-After tells it to.
 	comeBack = 50 * time.Millisecond
