@@ -25,7 +25,7 @@ type Partition struct {
 
 func newPartition(s *Service, number int, stream *journal.Stream, recovered *state.State) *Partition {
 	p := &Partition{service: s, number: number, stream: stream, inbox: newInbox()}
-	p.serving, p.leave = context.WithCancel(context.Background()) //nolint:gosec // Run calls it.
+	p.serving, p.leave = context.WithCancel(context.Background())
 	p.writer = &writer{
 		cfg: &s.cfg, catalog: s.catalog, stream: stream, inbox: p.inbox, state: recovered, batch: stream.NewBatch(),
 		logger:   s.cfg.Logger.With("partition", number),

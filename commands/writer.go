@@ -61,7 +61,8 @@ func (w *writer) run(ctx context.Context) (err error) {
 		}
 	}()
 	w.ctx, w.now = ctx, now()
-	w.upSince, w.checkpointedAt = w.now, w.now
+	// Spread out, or all partitions would take the cores for their checkpoints at the same moment.
+	w.upSince, w.checkpointedAt = w.now, w.now.Add(-time.Duration(w.cfg.Jitter()*float64(checkpointInterval)))
 	if err := w.takeOver(); err != nil {
 		return err
 	}

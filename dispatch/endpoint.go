@@ -101,7 +101,7 @@ func (ep *endpoint) opensAt(now domain.Time) domain.Time {
 		limit = 1
 	}
 	obstacle, until := ep.Obstacle(now)
-	if ep.deleted || ep.source.drained != nil || obstacle == domain.WaitPause || ep.inFlight >= limit {
+	if ep.deleted || ep.source.closed[ep.pace] || obstacle == domain.WaitPause || ep.inFlight >= limit {
 		return 0
 	}
 	return max(until, ep.notBefore, ep.rate.Ready(now))

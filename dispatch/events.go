@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// generationSize is over a second of events at the top rate, by when first attempts have started.
-	generationSize = 16 << 20
+	// generationSize is most of a second of events at the top rate, by when first attempts have started.
+	generationSize = 8 << 20
 	eventOverhead  = 256 // What an event takes beside its payload.
 )
 

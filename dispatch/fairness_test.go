@@ -150,3 +150,24 @@ func TestARetryBudgetPacesRetriesOnly(t *testing.T) {
 		assert.Equal(t, 500, len(got)-countRetries(got))
 	})
 }
+
+func TestAHangingEndpointDoesNotPauseTheRestDuringAHandover(t *testing.T) {
+	story(t, 64, func(t *testing.T, r *rig) {
+		healthy := r.receiver("acme", domain.EndpointPatch{}, status(200).taking(ms))
+		stuck := r.receiver("acme", domain.EndpointPatch{}, hang)
+		r.Send("acme", 1)
+		r.advance(time.Second)
+		halt, halted := r.halt, make(chan time.Duration, 1)
+		r.halt = func() {}
+		go func() {
+			halt()
+			halted <- r.now()
+		}()
+		r.advance(time.Second)
+
+		r.Send("acme", 1)
+		assert.Equal(t, []time.Duration{0, 2 * time.Second}, times(healthy.got()))
+		assert.Equal(t, 10*time.Second, <-halted)
+		assert.Len(t, stuck.got(), 1)
+	})
+}

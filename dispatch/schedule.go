@@ -58,7 +58,7 @@ type claim struct {
 func (l *lane) take() {
 	l.taken++
 	l.endpoint.inFlight++
-	l.endpoint.source.inFlight++
+	l.endpoint.source.inFlight[l.endpoint.pace]++
 	l.endpoint.rate.Take()
 	if l.id == domain.LaneRetry {
 		l.endpoint.tenant.retries.Take()
@@ -96,7 +96,7 @@ func (d *Dispatcher) finished(j job, a domain.Attempt) {
 
 func (d *Dispatcher) release(c *claim, n int, now domain.Time) {
 	c.lane.endpoint.inFlight -= n
-	c.lane.endpoint.source.release(n)
+	c.lane.endpoint.source.release(c.round.pace, n)
 	d.slots.release(c.round, n)
 	d.consider(c.lane.endpoint, now)
 }

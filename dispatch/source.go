@@ -14,22 +14,24 @@ type Source struct {
 	partition *commands.Partition
 	tenants   map[domain.TenantID]*tenant
 	endpoints map[domain.EndpointID]*endpoint
-	inFlight  int
-	drained   func() // Once it is set, nothing more is claimed.
+	inFlight  [paces]int
+	closed    [paces]bool   // Whether endpoints of a pace get no more claims.
+	released  chan struct{} // Signals Drain.
 }
 
 // NewSource returns a source that does nothing until it is run.
 func (d *Dispatcher) NewSource(p *commands.Partition) *Source {
-	return &Source{d: d, partition: p, tenants: map[domain.TenantID]*tenant{}, endpoints: map[domain.EndpointID]*endpoint{}}
+	return &Source{
+		d: d, partition: p, released: make(chan struct{}, 1),
+		tenants: map[domain.TenantID]*tenant{}, endpoints: map[domain.EndpointID]*endpoint{},
+	}
 }
 
 // Run sends the partition's deliveries until ctx ends, or its facts cannot be read.
 func (s *Source) Run(ctx context.Context) error {
 	err := s.follow(ctx)
 	s.d.update(func(domain.Time) {
-		if s.drained == nil {
-			s.drained = func() {}
-		}
+		s.closed = [paces]bool{true, true}
 		for _, ep := range s.endpoints { // A timer that is hours away would keep all of this in memory.
 			ep.alarm.stop()
 		}
@@ -40,26 +42,32 @@ func (s *Source) Run(ctx context.Context) error {
 	return fmt.Errorf("dispatch partition %d: %w", s.partition.Number(), err)
 }
 
-// Drain starts no more attempts, and waits until those in flight have been
-// reported to the writer, or ctx ends.
+// Drain stops starting attempts, and waits until those in flight have been
+// reported to the writer, or ctx ends. Prompt endpoints go on until the slow
+// ones are done, so that one which hangs does not pause all the rest.
 func (s *Source) Drain(ctx context.Context) error {
-	idle, drained := context.WithCancel(context.Background())
-	defer drained()
-	s.d.update(func(domain.Time) {
-		s.drained = drained
-		s.release(0)
-	})
-	select {
-	case <-idle.Done():
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
+	for p := range paces {
+		for idle := false; ; {
+			s.d.update(func(domain.Time) { s.closed[p], idle = true, s.inFlight[p] == 0 })
+			if idle {
+				break
+			}
+			select {
+			case <-s.released:
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
 	}
+	return nil
 }
 
-func (s *Source) release(n int) {
-	if s.inFlight -= n; s.inFlight == 0 && s.drained != nil {
-		s.drained()
+func (s *Source) release(p pace, n int) {
+	if s.inFlight[p] -= n; s.closed[p] && s.inFlight[p] == 0 {
+		select {
+		case s.released <- struct{}{}:
+		default:
+		}
 	}
 }
 

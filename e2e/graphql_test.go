@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -46,14 +47,12 @@ func (c client) graph(status int, operation string, variables ...string) graphRe
 }
 
 // graphField returns the one top-level field of an operation that must succeed.
-func graphField[T any](c client, format string, args ...any) (field T) {
+func graphField[T any](c client, format string, args ...any) T {
 	c.t.Helper()
 	var data map[string]T
 	require.NoError(c.t, json.Unmarshal([]byte(c.query(fmt.Sprintf(format, args...))), &data))
 	require.Len(c.t, data, 1)
-	for _, field = range data {
-	}
-	return field
+	return slices.Collect(maps.Values(data))[0]
 }
 
 // graphAliases repeats a selection under n names.

@@ -112,7 +112,6 @@ func TestABatchAnswersForEachEvent(t *testing.T) {
 	assert.Equal(t, []string{"a"}, eventIDs(globex.events()))
 }
 
-//nolint:testifylint // JSONEq would forgive the very re-encoding that this looks for.
 func TestAPayloadKeepsItsBytes(t *testing.T) {
 	t.Parallel()
 	const data = `{"z": 1, "id":616581622363398142, "p":1.10, "s":"a&b <i> é \u0026 \u0000"}`

@@ -26,7 +26,7 @@ func TestFirstWebhook(t *testing.T) {
 	assert.Equal(t, ep.ID, sent.Deliveries[0].EndpointID)
 	first := r.await(1)[0]
 	const envelope = `{"id":"evt_1","type":"invoice.paid","schema_version":"1","occurred_at":"2027-01-31T09:30:00Z","data":{"total": 1250}}`
-	assert.Equal(t, envelope, first.body) //nolint:testifylint // The very bytes matter.
+	assert.Equal(t, envelope, first.body)
 	for name, value := range map[string]string{
 		"content-type": "application/json", "webhook-id": sent.delivery(), "webhook-secret-version": "1",
 		"webhook-event-id": "evt_1", "webhook-event-type": "invoice.paid", "webhook-occurred-at": "2027-01-31T09:30:00Z",

@@ -24,7 +24,7 @@ type Rows struct {
 const (
 	// maxBatch bounds memory, of which two batches are held. A second at peak
 	// is 6,000 payloads of 1.5 KB and 56,000 rows, or about 23 MB.
-	maxBatch = 32 << 20
+	maxBatch = 24 << 20
 	rowSize  = 256 // Roughly, without its payload or excerpt.
 )
 

@@ -47,7 +47,7 @@ func Open(path string) (*Dir, error) {
 	} else if !locked {
 		return nil, fmt.Errorf("the data folder %s is in use by another Kurir; stop that one, or choose another with --data", path)
 	}
-	return d, nil
+	return d, os.RemoveAll(d.Path(URL)) // One that a crash left would send the CLI, with its key, to a port that is no longer ours.
 }
 
 // Close lets go of the folder.

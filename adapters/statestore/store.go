@@ -23,8 +23,8 @@ type Store struct{ db *pebble.DB }
 // Open opens the store in a directory, or creates it.
 func Open(fs vfs.FS, dir string, log *slog.Logger) (*Store, error) {
 	opts := pebbledb.Options(fs, log)
-	opts.CacheSize = 96 << 20 // Pebble counts its memory tables against this.
-	opts.MemTableSize = 16 << 20
+	opts.CacheSize = 48 << 20 // Pebble counts its memory tables against this.
+	opts.MemTableSize = 8 << 20
 	opts.L0StopWritesThreshold = 32
 	opts.TargetFileSizes[0] = 4 << 20
 	opts.Levels[0].FilterPolicy = bloom.FilterPolicy(10) // Nearly every event ID that is looked up is new.

@@ -55,7 +55,7 @@ func (n *node) own(ctx context.Context, p *commands.Partition) error {
 	select {
 	case <-working.Done():
 	case <-ctx.Done():
-		patience, cancel := context.WithTimeout(working, n.flags.AttemptTimeout+stopMargin)
+		patience, cancel := context.WithTimeout(working, 2*n.flags.AttemptTimeout+stopMargin)
 		defer cancel()
 		if err := source.Drain(patience); err != nil && working.Err() == nil {
 			n.logger.Warn("some attempts were not recorded, and will be made again", "partition", p.Number())

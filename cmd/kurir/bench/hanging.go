@@ -2,6 +2,7 @@ package bench
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 	"time"
 
@@ -10,6 +11,9 @@ import (
 
 // leastHang takes in the first timeouts, at 10 s, and the attempts that follow them.
 const leastHang = 12 * time.Second
+
+// hangingRate is how many more deliveries a second the hanging endpoints get: five times as many as the healthy.
+const hangingRate = 2000
 
 var hanging = scenario{
 	name: "hanging", about: "healthy tenants beside endpoints that never answer",
@@ -54,13 +58,16 @@ func (c hangingCase) play(ctx context.Context, g *rig) error {
 	if err != nil {
 		return err
 	}
+	// Beforehand, since publishing it all at once is a flood, which has a scenario of its own.
+	progress("piling up a backlog")
+	if err := errors.Join(stuck.pileUp(ctx, len(stuck.endpoints)*g.Size), sandbox.Sleep(ctx, g.WarmUp)); err != nil {
+		return err
+	}
 	progress("measuring them beside " + c.name)
 	beside, err := healthy.through(ctx, func(ctx context.Context) error {
-		end := time.Now().Add(max(g.Duration, leastHang))
-		if err := stuck.fill(ctx, c.tenants*int64(g.Size), 1); err != nil {
-			return err
-		}
-		return sandbox.Sleep(ctx, time.Until(end))
+		return stuck.steady(hangingRate/int(c.fanOut)).during(ctx, func(ctx context.Context) error {
+			return errors.Join(stuck.resume(ctx), sandbox.Sleep(ctx, max(g.Duration, leastHang)))
+		})
 	})
 	if err != nil {
 		return err
