@@ -4,11 +4,11 @@ GOLANGCI_LINT := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v
 
 # The first run fetches the ClickHouse engine; the tests start it themselves.
 test:
-	go test -count=1 ./...
+	go test -count=1 -timeout 8m ./...
 
 # The packages whose goroutines share state. Needs a C compiler.
 race:
-	go test -count=1 -race ./commands/... ./dispatch ./adapters/cluster ./adapters/egress ./adapters/pebblelog
+	go test -count=1 -timeout 8m -race ./commands/... ./dispatch ./adapters/cluster ./adapters/egress ./adapters/pebblelog
 
 lint:
 	go vet ./...

@@ -2,6 +2,7 @@ package commands
 
 import (
 	"context"
+	"errors"
 
 	"github.com/kurirhq/kurir/domain"
 )
@@ -9,22 +10,28 @@ import (
 // AwaitHistory returns once history has all that the partitions had committed
 // when it was called, and gives their checkpoints. It serves history's queries.
 func (s *Service) AwaitHistory(ctx context.Context, partitions []int) (map[int]domain.Position, error) {
-	inputs := make(map[int]struct{}, len(partitions))
+	inputs, generation := make(map[int]string, len(partitions)), s.history.Generation()
 	for _, n := range partitions {
-		inputs[n] = struct{}{}
+		inputs[n] = generation
 	}
 	return awaitHistory.atEach(ctx, s, inputs)
 }
 
 // It asks the log, not this node, where the stream ends: an owner that has been
-// replaced, and does not know it yet, then never gets there.
-var awaitHistory = newOp("AwaitHistory", repeatable, func(ctx context.Context, p *Partition, _ struct{}) (domain.Position, error) {
+// replaced, and does not know it yet, must not vouch for history.
+var awaitHistory = newOp("AwaitHistory", repeatable, func(ctx context.Context, p *Partition, generation string) (domain.Position, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(p.serving, cancel)()
 	at, err := p.stream.End(ctx)
+	if err == nil && at > p.stream.Head() { // An append is in flight, or the writer has been fenced and must find out.
+		_, err = submit(p, 0, func(*writer) (none struct{}, _ error) { return none, nil }).wait(ctx)
+	}
 	if err == nil {
 		at, err = p.service.history.Await(ctx, p.number, at)
+	}
+	if err == nil && generation != p.service.history.Generation() {
+		err = errors.New("the partition's owner writes another history than this node reads; give every node the same --clickhouse database")
 	}
 	if err != nil && p.serving.Err() != nil {
 		return 0, ErrNotOwner

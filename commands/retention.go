@@ -16,6 +16,8 @@ func restatementInterval(retention time.Duration) time.Duration {
 // later be cut here. No other command runs meanwhile; a crash leaves a
 // restatement without an end, at which nothing is ever cut.
 func (w *writer) restateIfDue() (more bool, err error) {
+	origin, _ := w.stream.Origin()
+	w.restatements.Store(new(w.state.Restatements(w.now, origin)))
 	if last, outdated := w.state.RestatedAt(); !outdated || w.now.Sub(last) < restatementInterval(w.cfg.Retention) {
 		return false, nil
 	}
@@ -51,14 +53,20 @@ func (p *Partition) retain(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		projected := p.service.history.Checkpoint(p.number)
-		cut, err := submit(p, 0, func(w *writer) (domain.RestatementEnded, error) {
-			return w.state.CutPoint(w.now.Add(-retention), projected), nil
-		}).wait(ctx)
-		if origin, _ := p.stream.Origin(); err == nil && cut.From > origin {
-			err = p.stream.Cut(ctx, cut)
+		origin, _ := p.stream.Origin()
+		cut := domain.RestatementEnded{From: origin}
+		if all := p.writer.restatements.Load(); all != nil {
+			horizon, projected := now().Add(-retention), p.service.history.Checkpoint(p.number)
+			for _, r := range *all {
+				if r.At <= horizon && r.From <= projected {
+					cut = r
+				}
+			}
 		}
-		if err != nil && ctx.Err() == nil {
+		if cut.From <= origin {
+			continue
+		}
+		if err := p.stream.Cut(ctx, cut); err != nil && ctx.Err() == nil {
 			p.writer.logger.Warn("cannot apply retention to the log; will try again", "error", err)
 		}
 	}

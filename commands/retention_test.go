@@ -1,6 +1,7 @@
 package commands_test
 
 import (
+	"errors"
 	"testing"
 	"time"
 
@@ -80,5 +81,23 @@ func TestAnIDThatIsUsedAgainAfterRetentionIsRemembered(t *testing.T) {
 
 		time.Sleep(time.Minute)
 		assert.True(t, n.Try(domain.Draft{TenantID: "acme", ID: "evt_1"}).Duplicate)
+	}, halfHourRetention)
+}
+
+func TestAFullDiskStopsNeitherRetentionNorADeliverysChances(t *testing.T) {
+	story(t, func(t *testing.T, n *commandstest.Node) {
+		ep := n.AddEndpoint("acme", domain.EndpointPatch{})
+		old := n.Story(n.Send("acme", 1)[0])
+		time.Sleep(20 * time.Minute)
+		recent := n.Send("acme", 1)[0]
+		n.Log.Inject(func(journal.Append, func() error) error { return errors.New("the disk is full") })
+		require.Error(t, n.Try(domain.Draft{TenantID: "acme"}).Err)
+
+		time.Sleep(15 * time.Minute)
+		_, err := n.PartitionOf(ep.ID.Tenant()).Stream().Event(t.Context(), old.EventAt)
+		require.ErrorIs(t, err, journal.ErrCut)
+		n.Log.Inject(nil)
+		time.Sleep(time.Minute)
+		assert.Equal(t, domain.Pending, n.Story(recent).Status, "its deadline passed while Kurir could not send")
 	}, halfHourRetention)
 }

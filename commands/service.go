@@ -55,6 +55,8 @@ type History interface {
 	Standing(ctx context.Context, id domain.DeliveryID) (domain.Delivery, domain.Position, error)
 	// Checkpoint returns the position before which history needs nothing more of a partition that this node owns.
 	Checkpoint(partition int) domain.Position
+	// Generation tells the history that this node uses from any other.
+	Generation() string
 	// Await returns that checkpoint once it has reached a position.
 	Await(ctx context.Context, partition int, head domain.Position) (domain.Position, error)
 }

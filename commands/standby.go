@@ -41,7 +41,7 @@ func (b *Standby) Follow(ctx context.Context) error {
 		}
 		if err == nil { // What the owner does as chores.
 			horizon := now().Add(-b.service.cfg.Retention)
-			b.state.CutPoint(horizon, b.state.Next())
+			b.state.Restatements(horizon, b.state.Next())
 			_, err = b.state.Forget(horizon)
 		}
 		if err != nil {

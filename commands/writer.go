@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/kurirhq/kurir/commands/journal"
@@ -19,6 +20,9 @@ const (
 
 	// turnSize is how much a long command records before it yields to other tenants.
 	turnSize = 64 << 10
+
+	// stall is a gap between two rounds that no writer in good health leaves.
+	stall = 3 * choreInterval
 
 	// An append whose outcome is unknown is tried again after 50 ms, and then less and less often.
 	minAppendWait, maxAppendWait = 50 * time.Millisecond, 2 * time.Second
@@ -50,6 +54,9 @@ type writer struct {
 	intake         map[domain.TenantID]*domain.Bucket
 	orphaned       map[domain.EndpointID]struct{} // Deleted, with deliveries still to cancel.
 	checkpointedAt domain.Time
+
+	// Those that are committed. Retention reads them, since it must work while appends do not.
+	restatements atomic.Pointer[[]domain.RestatementEnded]
 }
 
 // run returns nil once ctx has ended. After any error the state may be ahead
@@ -88,8 +95,9 @@ func (w *writer) run(ctx context.Context) (err error) {
 // round decides what is waiting, attempts first, and commits it as one append.
 // It reports whether chores are left.
 func (w *writer) round(chores bool) (_ bool, err error) {
-	w.now = now()
-	if w.catalog.view().Held { // A hold counts as being down, so what falls due in it gets grace.
+	last := w.now
+	// A hold counts as being down, and so does a stall, as of a full disk or a suspended machine.
+	if w.now = now(); w.catalog.view().Held || w.now.Sub(last) > stall {
 		w.upSince = w.now
 	}
 	if err := w.runAttempts(); err != nil {

@@ -107,9 +107,10 @@ func TestThreeDaysOfNothingButFailurePauseAnEndpoint(t *testing.T) {
 			return r.endpoint(rc).PauseReason
 		}
 		assert.Empty(t, after(0, status(400)))
-		assert.Empty(t, after(48*time.Hour, status(200)))
-		assert.Empty(t, after(48*time.Hour, status(400)))
-		assert.Empty(t, after(71*time.Hour, status(400)))
-		assert.Equal(t, domain.PauseFailing, after(time.Hour, status(400)))
+		assert.Empty(t, after(96*time.Hour, status(400)), "two stray failures are no outage")
+		for _, a := range []int{400, 400, 200, 400, 400, 400, 400} {
+			assert.Empty(t, after(23*time.Hour, status(a)))
+		}
+		assert.Equal(t, domain.PauseFailing, after(3*time.Hour, status(400)))
 	})
 }

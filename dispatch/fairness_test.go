@@ -171,3 +171,18 @@ func TestAHangingEndpointDoesNotPauseTheRestDuringAHandover(t *testing.T) {
 		assert.Len(t, stuck.got(), 1)
 	})
 }
+
+func TestHoweverManyTenantsHangAPromptEndpointHasASlot(t *testing.T) {
+	story(t, 16, func(t *testing.T, r *rig) {
+		healthy := r.receiver("healthy", domain.EndpointPatch{}, status(200))
+		r.Send("healthy", 1)
+		r.advance(0)
+		for i := range 20 {
+			r.receiver(strconv.Itoa(i), domain.EndpointPatch{}, hang)
+			r.Send(strconv.Itoa(i), 4)
+		}
+		r.advance(time.Second)
+		r.Send("healthy", 1)
+		assert.Equal(t, []time.Duration{0, time.Second}, times(healthy.got()))
+	})
+}

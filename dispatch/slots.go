@@ -19,7 +19,7 @@ const floorShare = 4
 //
 // A hanging attempt cannot be taken back, so some slots are kept from it. Slow
 // endpoints together get three quarters of the node; the last eighth is only
-// for tenants that hold next to nothing.
+// for tenants that hold next to nothing; and a sixteenth is always left for prompt endpoints.
 type slots struct {
 	total   int
 	held    [paces]int
@@ -49,7 +49,7 @@ func (s *slots) next(now domain.Time) (best *round, wakeAt domain.Time) {
 
 func (s *slots) admits(r *round) bool {
 	if r.tenant.share() < floorShare {
-		return s.inFlight() < s.total
+		return s.inFlight() < s.total && (r.pace == prompt || s.held[slow] < s.total-s.total/16)
 	}
 	return s.inFlight() < s.total-s.total/8 && (r.pace == prompt || s.held[slow] < s.total-s.total/4)
 }

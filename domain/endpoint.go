@@ -24,8 +24,13 @@ const (
 	StatusPaused EndpointStatus = "paused"
 )
 
-// maxFailing outlasts a weekend, so that nobody is paused before they could have noticed.
-const maxFailing = 72 * time.Hour
+const (
+	// maxFailing outlasts a weekend, so that nobody is paused before they could have noticed.
+	maxFailing = 72 * time.Hour
+	// A failure after this long without an attempt begins a new run of them:
+	// two stray failures of a quiet endpoint, days apart, are no outage.
+	maxSilence = 24 * time.Hour
+)
 
 // Endpoint is a tenant's URL, with its subscription, secrets and limits.
 // Apply replaces its slices and never writes into them, so a copy is a snapshot.
@@ -44,7 +49,8 @@ type Endpoint struct {
 
 // Health is what recent attempts have shown of an endpoint's URL.
 type Health struct {
-	FailingSince Time    `cbor:"1,keyasint,omitempty"` // The first failure since the last success.
+	FailingSince Time    `cbor:"1,keyasint,omitempty"` // The first of the present run of failures.
+	FailedAt     Time    `cbor:"4,keyasint,omitempty"` // The last of them, to the hour.
 	HeldUntil    Time    `cbor:"2,keyasint,omitempty"` // By Retry-After.
 	Circuit      Circuit `cbor:"3,keyasint,omitzero"`
 }
@@ -98,7 +104,7 @@ func (e *Endpoint) React(a *Attempt) []Fact {
 		return nil
 	case a.HTTPStatus == statusGone:
 		return e.Pause(PauseGone, now, "")
-	case e.Health.FailingSince != 0 && now.Sub(e.Health.FailingSince) >= maxFailing:
+	case now.Sub(e.Health.FailedAt) <= maxSilence && now.Sub(e.Health.FailingSince) >= maxFailing:
 		return e.Pause(PauseFailing, now, "")
 	case a.HoldUntil() > e.Health.HeldUntil:
 		return []Fact{&EndpointHeld{EndpointChange: e.change(now, ""), Until: a.HoldUntil()}}
@@ -112,15 +118,17 @@ func (e *Endpoint) Reflects(a *Attempt) bool { return a.Class != Interrupted && 
 
 // Observe applies a finished attempt, and reports whether that changed the endpoint.
 func (e *Endpoint) Observe(a *Attempt) bool {
-	was := e.Health.FailingSince
-	switch {
+	was, h := e.Health, &e.Health
+	switch since := a.FinishedAt.Sub(h.FailedAt); {
 	case !e.Reflects(a):
 	case a.Succeeded():
-		e.Health.FailingSince = 0
-	case was == 0:
-		e.Health.FailingSince = a.FinishedAt
+		h.FailingSince, h.FailedAt = 0, 0
+	case since > maxSilence:
+		h.FailingSince, h.FailedAt = a.FinishedAt, a.FinishedAt
+	case since >= time.Hour:
+		h.FailedAt = a.FinishedAt
 	}
-	return e.Health.FailingSince != was
+	return e.Health != was
 }
 
 // Obstacle returns what stops every attempt to the endpoint for now, if

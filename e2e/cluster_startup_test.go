@@ -3,6 +3,7 @@ package e2e
 import (
 	"crypto/tls"
 	"net"
+	"net/http"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -50,4 +51,19 @@ func TestClusterPeerPortWantsTheClustersCertificate(t *testing.T) {
 
 	assert.ErrorContains(t, presenting(new(tls.Certificate)), "certificate required")
 	assert.ErrorContains(t, presenting(&trusted.Certificate), "unknown certificate authority", "the system's roots count for nothing")
+}
+
+func TestClusterNodesWithDifferentDatabasesShowNoPartialHistory(t *testing.T) {
+	t.Parallel()
+	c := startCluster(t, 1)
+	c.flags = append(c.flags, ownClickHouse(t))
+	c.join()
+	c.settle()
+
+	for _, n := range c.nodes {
+		until(t, "the node says why", func() bool {
+			n.client(t).get("/v1/events").is(http.StatusServiceUnavailable)
+			return n.said("the same --clickhouse database")
+		})
+	}
 }

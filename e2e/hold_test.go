@@ -77,7 +77,8 @@ func TestTheLocalKeyGoesOnlyToTheLocalServer(t *testing.T) {
 	}))
 	defer other.Close()
 
-	cliRefuses(t, "needs a key", "status", "--data", shared(t).data, "--url", other.URL)
+	cliRefuses(t, "needs a key", "status", "--url", other.URL)
+	cliRefuses(t, "may be different stores", "release", "--data", shared(t).data, "--url", other.URL)
 
 	crashed := t.TempDir() // Its server is gone, and another has the port.
 	require.NoError(t, os.WriteFile(filepath.Join(crashed, datadir.URL), []byte(other.URL), 0o600))

@@ -46,6 +46,11 @@ func TestAStoreOpensOnlyAsItWasMade(t *testing.T) {
 	s.flags = nil
 	s.refusesToStart(t, "created with 3", "--partitions=4")
 	s.refusesToStart(t, "the master key is not the one", "--master-key=not the right key at all")
+	elsewhere := filepath.Join(t.TempDir(), "log")
+	require.NoError(t, os.Rename(s.path(datadir.Log), elsewhere))
+	s.refusesToStart(t, "which is not in this log")
+	require.NoError(t, os.RemoveAll(s.path(datadir.Log)))
+	require.NoError(t, os.Rename(elsewhere, s.path(datadir.Log)))
 	moved := filepath.Join(t.TempDir(), "master-key")
 	require.NoError(t, os.Rename(s.path(datadir.MasterKey), moved))
 	s.refusesToStart(t, "needs its master key")
@@ -59,7 +64,8 @@ func TestAStoreOpensOnlyAsItWasMade(t *testing.T) {
 func TestBadFlagsAreNamed(t *testing.T) {
 	t.Parallel()
 	for flag, why := range map[string]string{
-		"--retention=1h":                                           "longer than --retry-deadline",
+		"--retention=1h": "longer than --retry-deadline",
+		"--clickhouse-file=clickhouse://user:secret@host": "not the connection string itself",
 		"--partitions=0":                                           "--partitions must be",
 		"--retry-base=0":                                           "--retry-base must be",
 		"--egress-allow=intranet":                                  "is not a network",

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"time"
 
@@ -93,6 +94,17 @@ func (p *Projector) Await(ctx context.Context, partition int, head domain.Positi
 			return 0, err
 		}
 	}
+}
+
+// Generation names the history that the database held when it was last reached.
+// Nodes that share a database agree on it, but for moments around a rebuild.
+func (p *Projector) Generation() string {
+	p.progress.mu.Lock()
+	defer p.progress.mu.Unlock()
+	if p.progress.run == nil {
+		return ""
+	}
+	return fmt.Sprint(p.progress.run.source.Generation)
 }
 
 // Checkpoint returns the position before which all of a partition is durably

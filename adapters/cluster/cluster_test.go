@@ -109,6 +109,22 @@ func TestOfTwoNodesWithOneAddressTheLaterStops(t *testing.T) {
 	})
 }
 
+func TestAnOwnerThatHasNotHeardOfItsSuccessorVouchesForNoHistory(t *testing.T) {
+	tell(t, func(t *testing.T, w *world, a, _, _ *node) {
+		asked := a.owns()[0]
+		a.log.cutOff(beats)
+		advance(failover)
+		require.Contains(t, a.owns(), asked, "it still believes in it")
+
+		_, err := a.AwaitHistory(t.Context(), []int{asked})
+		assert.Error(t, err)
+		assert.NotContains(t, a.owns(), asked, "being asked made it find out")
+		a.log.mend()
+		advance(failover)
+		w.publishToAll(a)
+	})
+}
+
 func TestAnOwnerThatHasNotHeardOfItsSuccessorAnswersNothing(t *testing.T) {
 	tell(t, func(t *testing.T, w *world, a, b, c *node) {
 		read, written := a.owns()[0], a.owns()[1]
@@ -118,12 +134,7 @@ func TestAnOwnerThatHasNotHeardOfItsSuccessorAnswersNothing(t *testing.T) {
 		w.requireShared(b, c)
 		require.Equal(t, []int{read, written}, a.owns(), "it still believes in them")
 
-		current, err := b.AwaitHistory(t.Context(), []int{read})
-		require.NoError(t, err)
-		awaited, err := a.AwaitHistory(t.Context(), []int{read})
-		require.NoError(t, err)
-		assert.Equal(t, current, awaited, "its history must reach its successor's facts too")
-		_, err = a.Tenant(t.Context(), commandstest.Admin, tenantIn(read))
+		_, err := a.Tenant(t.Context(), commandstest.Admin, tenantIn(read))
 		assert.ErrorContains(t, err, "was lost")
 		assert.ErrorContains(t, a.publish(t.Context(), written), "was lost")
 		assert.Empty(t, a.owns())

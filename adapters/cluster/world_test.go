@@ -87,7 +87,7 @@ func (w *world) start(name string, faults ...func(*link)) *node {
 	catalog, err := journal.Identify(w.t.Context(), w.log, partitions, "key", domain.TimeOf(time.Now()))
 	require.NoError(w.t, err)
 	n.Service = commands.New(commands.Config{
-		Log: n.log, State: state, Catalog: catalog, Vault: w.secrets, Logger: logger, OnHold: func(bool) {},
+		Log: n.log, State: state, Catalog: catalog, Vault: w.secrets, Logger: logger, OnHold: func(bool) {}, Jitter: func() float64 { return 0.5 },
 		Retry: domain.RetryPolicy{Deadline: time.Hour}, Retention: 720 * time.Hour,
 	})
 	n.view, err = cluster.New(cluster.Config{

@@ -22,7 +22,8 @@ const (
 	ClickHouse = "clickhouse"
 	AdminKey   = "admin-key"
 	MasterKey  = "master-key"
-	URL        = "url" // Where the server listens, while it runs.
+	Store      = "store" // The ID of the store that it has served.
+	URL        = "url"   // Where the server listens, while it runs.
 
 	lockFile = "lock"
 )

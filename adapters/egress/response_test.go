@@ -147,7 +147,7 @@ func TestAnAnswerBeforeTheBodyIsRead(t *testing.T) {
 
 func TestRetryAfter(t *testing.T) {
 	now := time.Date(2027, 1, 2, 3, 4, 0, 0, time.UTC)
-	const longest = time.Duration(math.MaxInt64).Truncate(time.Second)
+	longest := time.Duration(math.MaxInt64).Truncate(time.Second)
 	for value, want := range map[string]time.Duration{
 		"120": 2 * time.Minute, "": 0, "-5": 0, "soon": 0,
 		"9999999999999": longest, "99999999999999999999999": longest,

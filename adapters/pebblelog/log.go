@@ -44,7 +44,7 @@ type Log struct {
 }
 
 type stream struct {
-	writing   sync.Mutex
+	writing   chan struct{} // A lock that can be waited for with a context.
 	stretches stretches
 	end       atomic.Pointer[end]
 }
@@ -106,7 +106,7 @@ func (l *Log) Close() error {
 }
 
 // Append implements [journal.Log].
-func (l *Log) Append(_ context.Context, a journal.Append) error {
+func (l *Log) Append(ctx context.Context, a journal.Append) error {
 	if a.Size() > journal.MaxAppend {
 		return journal.ErrTooLarge
 	}
@@ -114,8 +114,12 @@ func (l *Log) Append(_ context.Context, a journal.Append) error {
 	if err != nil {
 		return err
 	}
-	s.writing.Lock()
-	defer s.writing.Unlock()
+	select {
+	case s.writing <- struct{}{}:
+		defer func() { <-s.writing }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 	was := s.end.Load()
 	if was.head != a.Expected {
 		return l.checkRetry(a)
@@ -252,7 +256,7 @@ func (l *Log) stream(name string) (*stream, error) {
 		if err != nil {
 			return nil, err
 		}
-		s, last := new(stream), &end{moved: make(chan struct{})}
+		s, last := &stream{writing: make(chan struct{}, 1)}, &end{moved: make(chan struct{})}
 		if it.Last() {
 			last.head = revisionOf(it.Key()) + 1
 		}

@@ -49,6 +49,16 @@ func (c *exportCommand) checkTarget() error {
 		return fmt.Errorf("%s is not a file; name one to write", c.File)
 	} else if earlier, err := os.Stat(c.Since); err == nil && os.SameFile(earlier, target) {
 		return fmt.Errorf("the increment would replace %s, which it is useless without; give it another name", c.Since)
+	} else if target == nil || target.Size() == 0 {
+		return nil
+	}
+	old, err := backup.Open(c.File)
+	if err != nil {
+		return fmt.Errorf("%s exists and is not a sound export, so it is not replaced; give another name", c.File)
+	}
+	defer old.Close()
+	if c.Since != "" {
+		return fmt.Errorf("%s exists, and an increment replaces no export; give it another name", c.File)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -12,7 +13,9 @@ import (
 
 // secretFlag returns a flag's value, or else what its -file form holds.
 func secretFlag(value, file string) (string, error) {
-	if file != "" {
+	if strings.Contains(file, "://") { // The error of opening it would repeat its password.
+		return "", errors.New("a -file flag takes the path of a file, not the connection string itself")
+	} else if file != "" {
 		return datadir.ReadSecret(file)
 	}
 	return strings.TrimSpace(value), nil

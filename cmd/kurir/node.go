@@ -101,7 +101,13 @@ func (n *node) openLog(ctx context.Context, masterKeyID string) (journal.Log, jo
 	}
 	n.closers = append(n.closers, log.Close)
 	partitions, now := *cmp.Or(n.flags.Partitions, new(defaultPartitions)), domain.TimeOf(time.Now())
+	if err := n.checkStore(ctx, log); err != nil {
+		return nil, journal.Catalog{}, err
+	}
 	catalog, err := journal.Identify(ctx, log, partitions, masterKeyID, now)
+	if err == nil {
+		err = n.dir.Write(datadir.Store, catalog.Store)
+	}
 	if err == nil && n.flags.Partitions != nil && catalog.Partitions != partitions {
 		err = fmt.Errorf("--partitions is %d, but this store was created with %d, and that cannot change", partitions, catalog.Partitions)
 	}
@@ -109,6 +115,23 @@ func (n *node) openLog(ctx context.Context, masterKeyID string) (journal.Log, jo
 		catalog, err = catalog.Update(ctx, log, func(c *domain.Catalog) ([]domain.Fact, error) { return c.SetHold(true, now, ""), nil })
 	}
 	return log, catalog, err
+}
+
+// checkStore keeps a mistaken --eventstore from starting a new store, which
+// would acknowledge events that the real one's endpoints never get.
+func (n *node) checkStore(ctx context.Context, log journal.Log) error {
+	if !n.dir.Has(datadir.Store) {
+		return nil
+	}
+	served, err := datadir.ReadSecret(n.dir.Path(datadir.Store))
+	if err != nil {
+		return err
+	}
+	found, err := journal.Catalog{}.Sync(ctx, log)
+	if err == nil && found.Store != served {
+		err = fmt.Errorf("the data folder belongs to the store %s, which is not in this log; check --eventstore, or to serve another store, use another --data", served)
+	}
+	return err
 }
 
 func (n *node) openDispatch(guard *egress.Guard, secrets egress.Secrets) {

@@ -15,6 +15,9 @@ import (
 // answerTimeout is several times the longest that a server waits before it answers 503.
 const answerTimeout = 30 * time.Second
 
+// defaultData is the default of --data.
+const defaultData = "./kurir-data"
+
 var errNoServer = errors.New("no Kurir is running")
 
 // remoteFlags say which server to call.
@@ -33,7 +36,9 @@ func (f *remoteFlags) connect(data string) (*client.Client, error) {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.ResponseHeaderTimeout = answerTimeout
 	if f.URL != "" {
-		if key == "" {
+		if data != defaultData {
+			return nil, fmt.Errorf("both a folder (%s) and a server (%s) are named, and they may be different stores; unset KURIR_URL, or leave out --data", data, f.URL)
+		} else if key == "" {
 			return nil, errors.New("a server that is named by KURIR_URL or --url needs a key: set KURIR_KEY, or pass --key-file")
 		}
 		return client.New(f.URL, key, transport)

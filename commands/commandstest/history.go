@@ -84,3 +84,6 @@ func (h *History) Checkpoint(int) domain.Position {
 func (*History) Await(_ context.Context, _ int, head domain.Position) (domain.Position, error) {
 	return head, nil
 }
+
+// Generation implements [commands.History].
+func (*History) Generation() string { return "" }

@@ -107,14 +107,13 @@ func (s *State) RestatedAt() (at domain.Time, outdated bool) {
 	return at, s.progress.Next > 0 && !s.progress.Restated
 }
 
-// CutPoint returns the latest restatement that began no later than a time and
-// a position, and forgets those before it. Its From is zero if there is none.
-func (s *State) CutPoint(by domain.Time, upTo domain.Position) (cut domain.RestatementEnded) {
+// Restatements returns the whole ones, oldest first, after it has forgotten all
+// but the last of those that began by a time and a position. Anyone may keep the list.
+func (s *State) Restatements(by domain.Time, upTo domain.Position) []domain.RestatementEnded {
 	all := s.progress.Restatements
-	for i, r := range all {
-		if r.At <= by && r.From <= upTo {
-			cut, s.progress.Restatements = r, all[i:]
-		}
+	for len(all) > 1 && all[1].At <= by && all[1].From <= upTo {
+		all = all[1:]
 	}
-	return cut
+	s.progress.Restatements = all
+	return all
 }
