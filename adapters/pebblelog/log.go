@@ -26,8 +26,10 @@ const (
 
 	memTableSize = 16 << 20 // About a second at the top rate.
 
-	busyAppends = 4 // In the time of one sync.
-	busySyncGap = 2 * time.Millisecond
+	// The gap grows by a step for each so many appends that the last sync served.
+	busyAppends = 4
+	syncGapStep = time.Millisecond
+	maxSyncGap  = 3 * time.Millisecond
 )
 
 // Log keeps all its streams in one store, so that they share each disk sync.
@@ -82,10 +84,7 @@ func Open(fs vfs.FS, dir string, log *slog.Logger) (*Log, error) {
 // syncGap is how long Pebble leaves after a sync before the next. A sync costs
 // the CPU of several deliveries, so a busy log lets appends gather; a quiet one never waits.
 func (l *Log) syncGap() time.Duration {
-	if l.appends.Swap(0) < busyAppends {
-		return 0
-	}
-	return busySyncGap
+	return min(time.Duration(l.appends.Swap(0)/busyAppends)*syncGapStep, maxSyncGap)
 }
 
 // noRecycling makes Pebble delete a write-ahead file instead of reusing it,

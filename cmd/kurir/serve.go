@@ -28,6 +28,7 @@ const (
 // Run serves until ctx ends, or a part fails for good.
 func (c *serveCommand) Run(ctx context.Context) (err error) {
 	logger := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: c.LogLevel}))
+	go paceCollector(ctx)
 	dir, err := datadir.Open(c.Data)
 	if err != nil {
 		return err
