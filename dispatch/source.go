@@ -36,10 +36,10 @@ func (s *Source) Run(ctx context.Context) error {
 			ep.alarm.stop()
 		}
 	})
-	if ctx.Err() != nil {
-		return nil
+	if ctx.Err() == nil {
+		return fmt.Errorf("dispatch partition %d: %w", s.partition.Number(), err)
 	}
-	return fmt.Errorf("dispatch partition %d: %w", s.partition.Number(), err)
+	return nil
 }
 
 // Drain stops starting attempts, and waits until those in flight have been
