@@ -41,6 +41,7 @@ type Config struct {
 	Address    string             // Where they reach it.
 	Dial       Dial               // How it reaches them.
 	Key        ed25519.PrivateKey // The same on every node, and known to nobody else.
+	Linger     time.Duration      // How long it goes on forwarding once it has handed over.
 	Logger     *slog.Logger
 }
 
@@ -77,6 +78,7 @@ func (n *Node) Run(ctx context.Context) error {
 		stewards.Go(func() { n.steward(patient, partition) })
 	}
 	stewards.Wait()
+	sleep(member, n.cfg.Linger) // It must go on listening, or it would never hear who has its partitions now.
 
 	depart(errLeft)
 	background.Wait()

@@ -22,7 +22,7 @@ type member interface {
 }
 
 func (n *node) join(ctx context.Context, log journal.Log, catalog journal.Catalog, secrets *vault.Vault) (member, error) {
-	cfg := cluster.Config{Log: log, Service: n.service, Partitions: catalog.Partitions, Own: n.own, Logger: n.logger}
+	cfg := cluster.Config{Log: log, Service: n.service, Partitions: catalog.Partitions, Own: n.own, Linger: lameDuck, Logger: n.logger}
 	if !n.flags.clustered() {
 		cfg.Address = n.address
 		return cluster.ClaimAll(ctx, cfg)

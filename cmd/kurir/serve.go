@@ -123,9 +123,7 @@ func (n *node) run(ctx context.Context, listener net.Listener) error {
 	}
 	n.logger.Info("stopping: letting requests and attempts finish")
 	if n.flags.clustered() { // Other nodes take over, and this one forwards to them meanwhile.
-		unready := time.After(lameDuck)
 		leave()
-		<-unready
 	}
 	n.dispatcher.SetHold(true)
 	patience, cancel := context.WithTimeout(healthy, n.flags.AttemptTimeout+stopMargin)
